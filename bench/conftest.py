@@ -1,0 +1,65 @@
+"""Times each job for fastdigits and its peers in one run, then prints the ratios."""
+
+import functools
+import os
+import time
+from pathlib import Path
+
+import pytest
+
+import fastdigits as fd
+from ratios import format_table, ratios
+
+SECONDS_PER_CONTENDER = 1.5
+RESULTS = []
+
+
+@pytest.fixture
+def race(benchmark):
+    """race(job, contender, call) times `call`; contenders are compared within a job.
+
+    `target` is the ratio aimed at. `per` divides the time, for a call that repeats the job or
+    does a known fraction of it. Returns what `call` returns.
+    """
+
+    def run(job, contender, call, *, target=None, per=1):
+        time.sleep(0.3)  # lets the previous contender's idle threads stop spinning
+        start = time.perf_counter()
+        result = call()
+        first = time.perf_counter() - start
+        benchmark.group = job
+        benchmark.pedantic(call, rounds=max(1, min(200, int(SECONDS_PER_CONTENDER / first))))
+        best = min(first, benchmark.stats.stats.min)
+        entry = {"job": job, "contender": contender, "seconds": best / per, "target": target}
+        benchmark.extra_info.update(entry)
+        RESULTS.append(entry)
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def data_path():
+    def find(name):
+        path = Path(os.environ.get("FASTDIGITS_DATA", "")) / name
+        if not path.exists():
+            pytest.skip(f"needs {name} under FASTDIGITS_DATA")
+        return path
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def dataset(data_path):
+    @functools.cache
+    def load(name):
+        path = data_path(name)
+        return (*fd.load_dataset(path, split="train"), *fd.load_dataset(path, split="test"))
+
+    return load
+
+
+def pytest_terminal_summary(terminalreporter):
+    if RESULTS:
+        terminalreporter.section("fastdigits against its peers")
+        terminalreporter.line(format_table(ratios(RESULTS)))

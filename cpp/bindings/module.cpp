@@ -1,0 +1,15 @@
+#include <pybind11/pybind11.h>
+
+namespace fastdigits::bindings {
+
+// One for each file in this folder.
+void bind_runtime(pybind11::module_& module);
+void bind_samples(pybind11::module_& module);
+
+}  // namespace fastdigits::bindings
+
+PYBIND11_MODULE(_core, module) {
+  using namespace fastdigits::bindings;
+  bind_runtime(module);
+  bind_samples(module);
+}

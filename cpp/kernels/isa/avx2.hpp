@@ -1,0 +1,96 @@
+// x86-64 with AVX2 and FMA. See portable.hpp for what each name means.
+#pragma once
+
+#include <immintrin.h>
+
+#include "kernels/isa/vector.hpp"
+
+namespace fastdigits {
+namespace {
+
+constexpr const char* isa_name = "avx2";
+
+template <class T>
+using Vector = typename VectorOf<T, 32>::Type;
+using Words = Vector<uint32_t>;
+
+constexpr size_t tile_rows = 6;
+constexpr size_t tile_vectors = 2;
+
+inline Vector<float> multiply_add(Vector<float> a, Vector<float> b, Vector<float> sum) {
+  return _mm256_fmadd_ps(a, b, sum);
+}
+
+inline Vector<double> multiply_add(Vector<double> a, Vector<double> b, Vector<double> sum) {
+  return _mm256_fmadd_pd(a, b, sum);
+}
+
+inline uint32_t at_most(Vector<int32_t> a, Vector<int32_t> b) {
+  return static_cast<uint32_t>(_mm256_movemask_ps(__m256(a > b))) ^ 0xffU;
+}
+
+// Stops the compiler from regrouping a chain of integer sums, which would spill the tile.
+template <class V>
+V in_register(V sum) {
+  asm("" : "+x"(sum));
+  return sum;
+}
+
+// Values are widened to 16 bits, because the byte multiply saturates on full-range bytes.
+struct ByteDot {
+  using Word = uint32_t;
+  using Left = int16_t;
+  using Right = int16_t;
+  static constexpr int left_offset = 0;
+
+  static Words step(Words sum, Words a, Words b) {
+    return in_register(sum + Words(_mm256_madd_epi16(__m256i(a), __m256i(b))));
+  }
+};
+
+// Twice as fast as ByteDot. Two products cannot saturate: 2 * 180 * 90 < 2^15.
+struct CodeDot {
+  using Word = uint32_t;
+  static constexpr int max_code = 90;
+  static constexpr int right_offset = 90;
+  static constexpr bool sums_halves = true;
+
+  static Words step(Words sum, Words a, Words b) {
+    return in_register(
+        Words(_mm256_add_epi16(__m256i(sum), _mm256_maddubs_epi16(__m256i(b), __m256i(a)))));
+  }
+
+  static Words widen(Words sum) {
+    return Words(_mm256_madd_epi16(__m256i(sum), _mm256_set1_epi16(1)));
+  }
+};
+
+struct ByteDifference {
+  using Word = uint64_t;
+
+  static Vector<Word> step(Vector<Word> sum, Vector<Word> a, Vector<Word> b) {
+    return in_register(sum + Vector<Word>(_mm256_sad_epu8(__m256i(a), __m256i(b))));
+  }
+
+  // The low 32 bits of each lane of two sums, in order.
+  static Words narrow(Vector<Word> first, Vector<Word> second) {
+    const __m256 mixed = _mm256_shuffle_ps(__m256(first), __m256(second), 0x88);
+    return Words(_mm256_permute4x64_epi64(__m256i(mixed), 0xd8));
+  }
+};
+
+struct ByteSquaredDifference {
+  using Word = uint32_t;
+
+  static Words step(Words sum, Words a, Words b) {
+    const __m256i plus_minus = _mm256_set1_epi16(-255);  // the bytes 1, -1
+    const __m256i low =
+        _mm256_maddubs_epi16(_mm256_unpacklo_epi8(__m256i(a), __m256i(b)), plus_minus);
+    const __m256i high =
+        _mm256_maddubs_epi16(_mm256_unpackhi_epi8(__m256i(a), __m256i(b)), plus_minus);
+    return sum + (Words(_mm256_madd_epi16(low, low)) + Words(_mm256_madd_epi16(high, high)));
+  }
+};
+
+}  // namespace
+}  // namespace fastdigits

@@ -1,0 +1,21 @@
+// Compiled once for each instruction set. The table is the only symbol that each copy exports.
+#include "kernels/kernels.hpp"
+#include "kernels/loops/byte_product.hpp"
+#include "kernels/loops/dense.hpp"
+#include "kernels/loops/rows.hpp"
+
+namespace fastdigits {
+
+extern constinit const Kernels FASTDIGITS_ISA_TABLE{
+    .name = isa_name,
+    .dense_float = dense_kernels<float>,
+    .dense_double = dense_kernels<double>,
+    .byte_product = byte_product_kernels,
+    .byte_rows = row_kernels<uint8_t>,
+    .float_rows = row_kernels<float>,
+    .double_rows = row_kernels<double>,
+    .scan_l2 = {},
+    .scan_l1 = {},
+};
+
+}  // namespace fastdigits

@@ -1,0 +1,35 @@
+// Kernels that read one row of samples at a time. Every sum runs in one fixed order, so results
+// are the same, bit for bit, on every instruction set.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace fastdigits {
+
+// Summed differences, in the metric's own power: squares for L2, absolute values for L1.
+struct QuantisingError {
+  double rounding;
+  double clipping;
+};
+
+template <class T>
+struct RowKernels {
+  struct InMetric {
+    // Sums over point - row * scale.
+    double (*difference)(const double* point, const T* row, double scale, std::size_t size);
+
+    // codes = (row * scale - origin) * steps_per_unit, clipped to 0..255 and rounded.
+    QuantisingError (*quantise)(const T* row, double scale, const double* origin,
+                                double steps_per_unit, std::size_t size, uint8_t* codes);
+  };
+  InMetric l2;
+  InMetric l1;
+
+  bool (*all_finite)(const T* values, std::size_t size);
+
+  // Copies the values as bytes, and says whether that lost nothing.
+  bool (*narrow)(const T* values, std::size_t size, uint8_t* bytes);
+};
+
+}  // namespace fastdigits

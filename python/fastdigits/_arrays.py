@@ -1,0 +1,81 @@
+"""Turns whatever users pass as samples into the arrays that the kernels read."""
+
+from collections.abc import Iterator
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastdigits import _core
+
+Array = NDArray[Any]
+
+# Large inputs are converted and packed this many values at a time, so that a memory-mapped array
+# is never copied whole.
+CHUNK_VALUES = 1 << 26
+
+
+def as_matrix(samples: ArrayLike, name: str = "X") -> Array:
+    """Return the samples as rows of real numbers, in the dtype and layout that they came in."""
+    if hasattr(samples, "toarray"):
+        raise TypeError(f"{name} is sparse, which is not supported: pass {name}.toarray()")
+    if np.ma.is_masked(samples):
+        raise ValueError(f"{name} has masked values: fill them in first")
+    try:
+        array = np.asarray(samples)
+        if array.dtype == object:
+            array = array.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} is not a rectangular array of numbers: {error}") from None
+    if array.dtype.kind not in "buif":
+        raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
+    if not 2 <= array.ndim <= 4:
+        raise ValueError(
+            f"{name} must have the shape (n, features), (n, height, width) or "
+            f"(n, height, width, channels), not {array.shape}; "
+            f"for a single sample, pass {name}[None]"
+        )
+    features = prod(array.shape[1:])
+    if features == 0:
+        raise ValueError(f"{name} has no features: its shape is {array.shape}")
+    return array.reshape(len(array), features)
+
+
+def as_samples(
+    samples: ArrayLike, name: str = "X", *, prefer_bytes: bool = False, first_row: int = 0
+) -> Array:
+    """Return finite, C-ordered rows of uint8, float32 or float64, copying only if needed.
+
+    Integers that all lie in 0..255 become bytes; with `prefer_bytes`, so do such floats.
+    `first_row` is added to the row number in an error, for a chunk of a larger array.
+    """
+    matrix = as_matrix(samples, name)
+    kind, size = matrix.dtype.kind, matrix.dtype.itemsize
+    if kind == "b" or matrix.dtype == np.uint8:
+        return _native(matrix, np.uint8)
+    if kind == "f":
+        matrix = _native(matrix, np.float32 if size <= 4 else np.float64)
+    elif kind == "u" and size == 8:
+        matrix = _native(matrix, np.float64)
+    else:
+        matrix = _native(matrix, np.int32 if np.can_cast(matrix.dtype, np.int32) else np.int64)
+    if (prefer_bytes or kind != "f") and (narrowed := _core.as_bytes(matrix)) is not None:
+        return narrowed
+    if kind != "f":
+        return _native(matrix, np.float64)
+    if (row := _core.first_non_finite_row(matrix)) is not None:
+        raise ValueError(f"{name} contains NaN or infinity in row {first_row + row}")
+    return matrix
+
+
+def row_chunks(rows: int, values_per_row: int) -> Iterator[slice]:
+    """Cut `rows` rows into nearly equal slices of at most about CHUNK_VALUES values."""
+    count = min(rows, -(-rows * values_per_row // CHUNK_VALUES))
+    for chunk in range(count):
+        yield slice(rows * chunk // count, rows * (chunk + 1) // count)
+
+
+def _native(matrix: Array, dtype: type) -> Array:
+    converted: Array = np.ascontiguousarray(matrix, dtype)
+    return converted if converted.flags.aligned else converted.copy()
