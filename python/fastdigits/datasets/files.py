@@ -1,0 +1,81 @@
+"""What every reader shares: gzip, the size limit, and errors that name the file."""
+
+import gzip
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import IO, cast
+from zipfile import BadZipFile
+
+Source = str | PathLike[str]
+
+# The largest set of this kind, MNIST8M, takes 6.4 GB.
+MAX_BYTES = 16 << 30
+
+# What a failed download or clone leaves in place of the data.
+_IMPOSTORS = {
+    (b"version https://git-lfs",): "a Git LFS pointer, not the data: run `git lfs pull`",
+    (b"<!doctype", b"<html", b"<?xml"): "a web page, not the data: download it again",
+}
+
+
+class DataError(ValueError):
+    """A file or folder that cannot be read. The message starts with its path."""
+
+    def __init__(self, path: Source, cause: str) -> None:
+        super().__init__(path, cause)
+
+    def __str__(self) -> str:
+        return "{}: {}".format(*self.args)
+
+
+@contextmanager
+def open_data(path: Source) -> Iterator[IO[bytes]]:
+    """Open a file, gzipped or not whatever its name. A ValueError raised inside gains the path."""
+    with Path(path).open("rb") as raw:
+        stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
+        try:
+            _refuse_impostor(stream.peek(256))
+            yield cast("IO[bytes]", stream)
+        except DataError:
+            raise
+        except EOFError as error:
+            raise DataError(path, "the file is cut short (truncated)") from error
+        except (gzip.BadGzipFile, zlib.error, BadZipFile) as error:
+            raise DataError(path, f"the compressed data is damaged ({error})") from error
+        except ValueError as error:
+            raise DataError(path, str(error)) from error
+
+
+def check_size(size: int) -> None:
+    """Refuse an array of `size` bytes if it is past the limit."""
+    if size > MAX_BYTES:
+        raise ValueError(f"{size:,} bytes of data are past the limit of {MAX_BYTES >> 30} GiB")
+
+
+def read_exactly(stream: IO[bytes], size: int) -> bytearray:
+    """Read the rest of a stream, which its header says is `size` bytes long.
+
+    The buffer grows as data arrives, so a header that lies cannot cause a large allocation.
+    """
+    check_size(size)
+    data = bytearray()
+    while len(data) < size and (block := stream.read(min(1 << 18, size - len(data)))):
+        data += block
+    if len(data) < size:
+        raise ValueError(
+            f"the file is cut short (truncated): it holds {len(data):,} of {size:,} bytes of data"
+        )
+    if stream.read(1):
+        raise ValueError(f"trailing bytes follow the {size:,} bytes of data that it declares")
+    return data
+
+
+def _refuse_impostor(head: bytes) -> None:
+    if not head:
+        raise ValueError("the file is empty")
+    for beginnings, description in _IMPOSTORS.items():
+        if head.lstrip().lower().startswith(beginnings):
+            raise ValueError(f"this is {description}")
