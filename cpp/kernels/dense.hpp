@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <type_traits>
 
 namespace fastdigits {
 
@@ -22,10 +24,39 @@ struct Product {
   bool accumulate = false;
 };
 
+// out[i * out_stride + j] = rows[i * stride + j] - centre[j], for `count` rows of `columns` values.
+// The subtraction is in the wider of the two types. The rest of each output row is left as it is.
+template <class In, class T>
+using CentreRows = void (*)(const In* rows, std::size_t count, std::size_t columns,
+                            std::size_t stride, const T* centre, T* out, std::size_t out_stride);
+
 template <class T>
 struct DenseKernels {
   std::size_t lanes;
   void (*multiply)(const Product<T>& product);
+
+  // Turns the first `columns` scores of each row into probabilities, in place, and writes the log
+  // of each row's summed exponentials. `stride` is a multiple of `lanes`; the padding may hold
+  // anything, and is zero afterwards up to the next multiple of `lanes`.
+  // A probability below about 1e-26 (float) or 1e-260 (double) becomes 0, so none is denormal.
+  // Infinite scores that are the row's largest share it equally. One NaN makes the whole row NaN.
+  void (*softmax)(T* scores, std::size_t rows, std::size_t columns, std::size_t stride,
+                  double* log_normalisers);
+
+  CentreRows<uint8_t, T> centre_bytes;
+  CentreRows<float, T> centre_floats;
+  CentreRows<double, T> centre_doubles;
+
+  template <class In>
+  CentreRows<In, T> centre_rows() const {
+    if constexpr (std::is_same_v<In, uint8_t>) {
+      return centre_bytes;
+    } else if constexpr (std::is_same_v<In, float>) {
+      return centre_floats;
+    } else {
+      return centre_doubles;
+    }
+  }
 };
 
 }  // namespace fastdigits

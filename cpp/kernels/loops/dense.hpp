@@ -1,6 +1,7 @@
 #pragma once
 
 #include "kernels/dense.hpp"
+#include "kernels/loops/exp.hpp"
 #include "kernels/loops/tile.hpp"
 
 namespace fastdigits {
@@ -49,8 +50,71 @@ void multiply_dense(const Product<T>& p) {
   } while (step < p.depth);
 }
 
+// Combines the lanes of a vector by halves.
+template <class V, class Combine>
+[[gnu::always_inline]] inline auto fold_lanes(V vector, const Combine& combine) {
+  using T = decltype(vector[0] + 0);
+  if constexpr (sizeof(V) == 2 * sizeof(T)) {
+    return combine(vector[0], vector[1]);
+  } else {
+    using Half = typename VectorOf<T, sizeof(V) / 2>::Type;
+    const auto* bytes = reinterpret_cast<const char*>(&vector);
+    return fold_lanes(combine(load<Half>(bytes), load<Half>(bytes + sizeof(Half))), combine);
+  }
+}
+
 template <class T>
-constexpr DenseKernels<T> dense_kernels{.lanes = lanes<T>, .multiply = multiply_dense<T>};
+void softmax_rows(T* scores, size_t rows, size_t columns, size_t stride, double* log_normalisers) {
+  using V = Vector<T>;
+  if (columns == 0) return;
+  const size_t last = (columns - 1) / lanes<T> * lanes<T>;
+  V lane_numbers{};
+  for (size_t lane = 0; lane < lanes<T>; ++lane) lane_numbers[lane] = static_cast<T>(lane);
+  const auto is_real = lane_numbers < static_cast<T>(columns - last);
+  const V lowest = splat<V>(static_cast<T>(-__builtin_inf()));
+
+  for (size_t index = 0; index < rows; ++index) {
+    T* row = scores + index * stride;
+    const V tail = is_real ? load<V>(row + last) : lowest;
+    V tops = tail;
+    for (size_t i = 0; i < last; i += lanes<T>) tops = greater(load<V>(row + i), tops);
+    const T top = fold_lanes(tops, [](auto a, auto b) { return greater(a, b); });
+
+    V sums = is_real ? exp_below(tail, splat<V>(top)) : V{};
+    store(row + last, sums);
+    for (size_t i = 0; i < last; i += lanes<T>) {
+      const V powers = exp_below(load<V>(row + i), splat<V>(top));
+      store(row + i, powers);
+      sums += powers;
+    }
+    const T sum = fold_lanes(sums, [](auto a, auto b) { return a + b; });
+
+    const T scale = 1 / sum;
+    for (size_t i = 0; i < last; i += lanes<T>) store(row + i, load<V>(row + i) * scale);
+    store(row + last, is_real ? load<V>(row + last) * scale : V{});
+    log_normalisers[index] = top + __builtin_log(sum);
+  }
+}
+
+template <class In, class T>
+void centre_rows(const In* __restrict rows, size_t count, size_t columns, size_t stride,
+                 const T* __restrict centre, T* __restrict out, size_t out_stride) {
+  for (size_t row = 0; row < count; ++row) {
+    for (size_t i = 0; i < columns; ++i) {
+      out[row * out_stride + i] = static_cast<T>(rows[row * stride + i] - centre[i]);
+    }
+  }
+}
+
+template <class T>
+constexpr DenseKernels<T> dense_kernels{
+    .lanes = lanes<T>,
+    .multiply = multiply_dense<T>,
+    .softmax = softmax_rows<T>,
+    .centre_bytes = centre_rows<uint8_t, T>,
+    .centre_floats = centre_rows<float, T>,
+    .centre_doubles = centre_rows<double, T>,
+};
 
 }  // namespace
 }  // namespace fastdigits
