@@ -8,8 +8,9 @@ import numpy as np
 from fastdigits._arrays import Array
 from fastdigits.datasets.files import Source
 from fastdigits.datasets.idx import read_idx, write_idx
+from fastdigits.datasets.pictures import open_picture
 
-__all__ = ["load_dataset", "read_idx", "write_idx"]
+__all__ = ["load_dataset", "open_picture", "read_idx", "write_idx"]
 
 
 def load_dataset(source: Source = "sample", split: str = "train") -> tuple[Array, Array]:
