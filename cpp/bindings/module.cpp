@@ -3,6 +3,7 @@
 namespace fastdigits::bindings {
 
 // One for each file in this folder.
+void bind_features(pybind11::module_& module);
 void bind_runtime(pybind11::module_& module);
 void bind_samples(pybind11::module_& module);
 
@@ -11,5 +12,6 @@ void bind_samples(pybind11::module_& module);
 PYBIND11_MODULE(_core, module) {
   using namespace fastdigits::bindings;
   bind_runtime(module);
+  bind_features(module);
   bind_samples(module);
 }

@@ -1,0 +1,167 @@
+#include "features/ink.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace fastdigits {
+namespace {
+
+// A steeper slant than 45 degrees is that of a flat stroke, which no shear makes upright.
+constexpr double max_slant = 1;
+
+// Calls body(pixel, index of its value). Grey images get a loop of their own, which vectorises.
+template <class Body>
+void for_each_pixel(ImageShape shape, size_t channel, const Body& body) {
+  const size_t pixels = shape.pixels();
+  if (shape.channels == 1) {
+    for (size_t pixel = 0; pixel < pixels; ++pixel) body(pixel, pixel);
+  } else {
+    for (size_t pixel = 0; pixel < pixels; ++pixel) body(pixel, pixel * shape.channels + channel);
+  }
+}
+
+template <class T>
+double border_mean(const T* channel, ImageShape shape) {
+  const auto at = [&](size_t y, size_t x) {
+    return static_cast<double>(channel[(y * shape.width + x) * shape.channels]);
+  };
+  const double share = 0.5 / static_cast<double>(shape.height + shape.width);
+  double mean = 0;
+  for (size_t x = 0; x < shape.width; ++x)
+    mean += at(0, x) * share + at(shape.height - 1, x) * share;
+  for (size_t y = 0; y < shape.height; ++y)
+    mean += at(y, 0) * share + at(y, shape.width - 1) * share;
+  return mean;
+}
+
+double centre_of(size_t size) { return static_cast<double>(size - 1) / 2; }
+
+// A position between two pixels.
+struct Between {
+  explicit Between(double position)
+      : first(static_cast<ptrdiff_t>(std::floor(position))),
+        second_share(static_cast<float>(position - static_cast<double>(first))) {}
+
+  ptrdiff_t first;
+  float second_share;
+};
+
+// target[x] += weight * source[x + offset], wherever both exist.
+void add_shifted(const float* source, ptrdiff_t offset, float weight, ptrdiff_t size,
+                 float* target) {
+  const ptrdiff_t end = std::min(size, size - offset);
+#pragma omp simd
+  for (ptrdiff_t x = std::max<ptrdiff_t>(0, -offset); x < end; ++x)
+    target[x] += weight * source[x + offset];
+}
+
+// target[x] = source[x + (first + second_share) * step], interpolated, with zeros outside.
+void shift(const float* source, Between by, size_t step, size_t size, float* target) {
+  const auto stride = static_cast<ptrdiff_t>(step);
+  const auto length = static_cast<ptrdiff_t>(size);
+  std::fill_n(target, size, 0.0F);
+  add_shifted(source, by.first * stride, 1 - by.second_share, length, target);
+  add_shifted(source, (by.first + 1) * stride, by.second_share, length, target);
+}
+
+}  // namespace
+
+Ink::Ink(ImageShape shape)
+    : shape_(shape),
+      levels_(shape.channels),
+      planes_(shape.values()),
+      moved_(shape.pixels()),
+      rows_(3 * shape.width) {}
+
+template <class T>
+void Ink::read(const T* image) {
+  double strongest = 0;
+  for (size_t channel = 0; channel < shape_.channels; ++channel) {
+    T low = image[channel];
+    T high = low;
+    for_each_pixel(shape_, channel, [&](size_t, size_t index) {
+      low = std::min(low, image[index]);
+      high = std::max(high, image[index]);
+    });
+    const bool light_paper = border_mean(image + channel, shape_) > low / 2.0 + high / 2.0;
+    levels_[channel] = {(light_paper ? high : low) / 2.0, light_paper ? -1.0 : 1.0};
+    strongest = std::max(strongest, high / 2.0 - low / 2.0);
+  }
+  for (size_t channel = 0; channel < shape_.channels; ++channel) {
+    levels_[channel].contrast *= strongest;
+    const double paper = levels_[channel].paper;
+    const double gain = std::isnormal(strongest) ? 1 / levels_[channel].contrast : 0;
+    float* ink = planes_.data() + channel * shape_.pixels();
+    for_each_pixel(shape_, channel, [&](size_t pixel, size_t index) {
+      ink[pixel] = static_cast<float>((image[index] / 2.0 - paper) * gain);
+    });
+  }
+}
+
+template <class T>
+void Ink::write(T* image) const {
+  for (size_t channel = 0; channel < shape_.channels; ++channel) {
+    const Levels levels = levels_[channel];
+    const float* ink = plane(channel).data;
+    for_each_pixel(shape_, channel, [=](size_t pixel, size_t index) {
+      const double value = 2 * (levels.paper + std::min(ink[pixel], 1.0F) * levels.contrast);
+      image[index] = static_cast<T>(std::is_integral_v<T> ? value + 0.5 : value);
+    });
+  }
+}
+
+Pose Ink::pose() {
+  // Each column sums its own ink times 1, y and y squared, so vectors do not reorder the sums.
+  const size_t width = shape_.width;
+  std::ranges::fill(rows_, 0.0F);
+  float* sums = rows_.data();
+  for (size_t channel = 0; channel < shape_.channels; ++channel) {
+    for (size_t row = 0; row < shape_.height; ++row) {
+      const float* ink = plane(channel).row(row);
+      const auto y = static_cast<float>(static_cast<double>(row) - centre_of(shape_.height));
+#pragma omp simd
+      for (size_t x = 0; x < width; ++x) {
+        sums[x] += ink[x];
+        sums[width + x] += ink[x] * y;
+        sums[2 * width + x] += ink[x] * y * y;
+      }
+    }
+  }
+  double mass = 0, sum_x = 0, sum_y = 0, sum_xy = 0, sum_yy = 0;
+  for (size_t column = 0; column < width; ++column) {
+    const double x = static_cast<double>(column) - centre_of(width);
+    mass += sums[column];
+    sum_x += sums[column] * x;
+    sum_y += sums[width + column];
+    sum_xy += sums[width + column] * x;
+    sum_yy += sums[2 * width + column];
+  }
+  if (!(mass > 0 && std::isfinite(mass))) return {};
+  const double x = sum_x / mass;
+  const double y = sum_y / mass;
+  // A pixel is a unit square, so even a single row of ink has a variance of 1/12.
+  const double variance_y = std::max(sum_yy / mass - y * y, 1.0 / 12);
+  return {x, y, std::clamp((sum_xy / mass - x * y) / variance_y, -max_slant, max_slant)};
+}
+
+void Ink::deskew() {
+  const Pose found = pose();
+  const size_t width = shape_.width;
+  for (size_t channel = 0; channel < shape_.channels; ++channel) {
+    float* ink = planes_.data() + channel * shape_.pixels();
+    shift(ink, Between(found.y), width, shape_.pixels(), moved_.data());
+    for (size_t row = 0; row < shape_.height; ++row) {
+      const double y = static_cast<double>(row) - centre_of(shape_.height);
+      shift(&moved_[row * width], Between(found.x + found.slant * y), 1, width, ink + row * width);
+    }
+  }
+}
+
+template void Ink::read(const uint8_t*);
+template void Ink::read(const float*);
+template void Ink::read(const double*);
+template void Ink::write(uint8_t*) const;
+template void Ink::write(float*) const;
+template void Ink::write(double*) const;
+
+}  // namespace fastdigits
