@@ -1,0 +1,16 @@
+"""Reads handwritten digits in photos, scans, screenshots and drawings.
+
+A model that is right on MNIST fails on a photo because nothing else looks like MNIST. Nearly all
+of this package is there to make each digit look so:
+
+- `paper` measures how far each pixel stands out from the paper, whatever the light;
+- `ruling` erases the lines of ruled and squared paper;
+- `marks` cuts what is left into connected marks;
+- `layout` joins marks into digits, and puts the digits into lines;
+- `framing` redraws each digit at MNIST's size and stroke width;
+- `reading` classifies them all in one batch.
+"""
+
+from fastdigits.handwriting.reading import Digit, Reading, frame_digit, read_digits
+
+__all__ = ["Digit", "Reading", "frame_digit", "read_digits"]

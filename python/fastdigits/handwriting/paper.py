@@ -1,0 +1,116 @@
+"""From a picture to how much each pixel stands out from the paper around it."""
+
+import os
+from contextlib import suppress
+from math import sqrt
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PIL import Image, ImageFilter
+from scipy import ndimage
+
+from fastdigits._arrays import Array
+from fastdigits.datasets.files import Source
+from fastdigits.datasets.pictures import open_picture
+from fastdigits.handwriting.morphology import blocks, close
+
+Picture = Source | Image.Image | ArrayLike
+
+# Pictures are shrunk by a whole factor to at most this many pixels. A ballpoint's stroke on a
+# whole A4 page is then still about two pixels wide.
+MOST_PIXELS = 3_200_000
+# Tiny pictures are enlarged to this length, so that no later step has to deal in parts of a pixel.
+SHORTEST = 96
+
+
+def load(picture: Picture) -> tuple[Image.Image, tuple[int, int]]:
+    """Return the upright picture at a working size, and the width and height that it had."""
+    shrunk, size = _draft(picture) or (picture, None)
+    image = Image.fromarray(open_picture(shrunk))
+    if size is None:
+        size = image.size
+    elif (size[0] > size[1]) != (image.width > image.height):  # turned by its EXIF tag
+        size = (size[1], size[0])
+    if max(image.size) < SHORTEST:
+        factor = -(-SHORTEST // max(image.size))
+        return image.resize((image.width * factor, image.height * factor)), size
+    return image.reduce(_shrink_factor(image)), size
+
+
+def _shrink_factor(image: Image.Image) -> int:
+    return int(sqrt(image.width * image.height / MOST_PIXELS)) + 1
+
+
+def _draft(picture: Picture) -> tuple[Image.Image, tuple[int, int]] | None:
+    """Decode a large JPEG file at a half, a quarter or an eighth of its size, which is quicker."""
+    if isinstance(picture, str | os.PathLike):
+        # Any other file goes to open_picture, which also names what is wrong with a bad one.
+        with (
+            suppress(OSError, Image.DecompressionBombError),
+            Image.open(picture, formats=["JPEG"]) as image,
+        ):
+            size, factor = image.size, _shrink_factor(image)
+            image.draft(None, (-(-size[0] // factor) - 1 or 1, -(-size[1] // factor) - 1 or 1))
+            image.load()
+            return image, size
+    return None
+
+
+def dark_on_light(image: Image.Image) -> Array:
+    """Return the picture in grey, slightly smoothed, and inverted if its ink is light."""
+    grey = np.asarray(image.convert("L"))
+    light_ink = _has_light_ink(grey)
+    if image.mode == "RGB":
+        # Yellow ink is nearly as bright as paper, but not in its blue channel.
+        red, green, blue = map(np.asarray, image.split())
+        extreme = np.maximum if light_ink else np.minimum
+        grey = grey // 2 + extreme(extreme(red, green), blue) // 2
+    smooth = Image.fromarray(~grey if light_ink else grey).filter(ImageFilter.BoxBlur(0.6))
+    return np.asarray(smooth)
+
+
+def _has_light_ink(grey: Array) -> bool:
+    """Tell whether the small things in the picture are lighter than their surroundings."""
+    size = min(max(grey.shape) // 32, *grey.shape)
+    darkest, lightest = (blocks(f, grey, size).astype(float) for f in (np.minimum, np.maximum))
+    around = ndimage.median_filter(
+        np.asarray(Image.fromarray(grey).reduce(size)), 11, mode="mirror"
+    )
+    around = around[: darkest.shape[0], : darkest.shape[1]]
+    # Beside the edge of a shadow or of the sheet, neither side counts as standing out.
+    dark = (ndimage.minimum_filter(around, 5) - darkest).clip(0) ** 3
+    light = (lightest - ndimage.maximum_filter(around, 5)).clip(0) ** 3
+    middle = np.outer(*(np.hanning(side + 2)[1:-1] for side in dark.shape))
+    # A fat, closely cropped digit covers half of its picture, but less of the rim.
+    rim = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
+    return bool(np.average(light - dark, weights=middle) + (grey.mean() - rim.mean()) ** 3 > 0)
+
+
+def paper_window(grey: Array) -> int:
+    """Choose a window that is wider than the strokes, and as far as may be narrower than shadows.
+
+    Closing with ever larger windows uncovers ever more ink, until the window spans the strokes.
+    """
+    sizes, histograms = [], []
+    size, scale, longest = 6, 1, max(grey.shape)
+    while size * scale <= longest / 2:
+        depth = Image.fromarray(close(grey, size, continues=True) - grey)
+        sizes.append(size * scale)
+        histograms.append(np.array(depth.histogram()) * scale**2)
+        grey = np.asarray(Image.fromarray(grey).reduce(2))
+        scale *= 2
+    deeper = np.cumsum(np.array(histograms)[:, ::-1], axis=1)[:, ::-1]
+    deepest = np.flatnonzero(deeper.max(axis=0) >= 20)[-1]
+    areas = deeper[:, deepest // 2]
+    for size, area, next_area in zip(sizes, areas, areas[1:], strict=False):
+        if area >= 20 and next_area < 1.5 * area:
+            return max(3 * size, longest // 40)
+    return longest // 2
+
+
+def contrast(grey: Array, window: int, *, continues: bool) -> Array:
+    """Return the share of the paper's light that each pixel takes away, from 0 to 255."""
+    paper = close(grey, window, continues=continues)
+    # The floor keeps the grain of a dark table from being magnified.
+    lit = np.maximum(paper, max(paper.max() // 2, 1))
+    return ((paper - grey) * np.float32(255) / lit).astype(np.uint8)
