@@ -4,6 +4,7 @@ namespace fastdigits::bindings {
 
 // One for each file in this folder.
 void bind_features(pybind11::module_& module);
+void bind_linear(pybind11::module_& module);
 void bind_runtime(pybind11::module_& module);
 void bind_samples(pybind11::module_& module);
 
@@ -14,4 +15,5 @@ PYBIND11_MODULE(_core, module) {
   bind_runtime(module);
   bind_features(module);
   bind_samples(module);
+  bind_linear(module);
 }

@@ -24,6 +24,19 @@ struct Product {
   bool accumulate = false;
 };
 
+// out[i * out_stride + j] = left row i . right row j. The vectors run along the rows, so neither
+// count is padded. Each output is summed in one order, whatever the other rows are.
+template <class T>
+struct RowProduct {
+  const T* left;
+  std::size_t left_rows;
+  const T* right;
+  std::size_t right_rows;
+  std::size_t width;  // of the rows of both operands; a multiple of DenseKernels::lanes
+  T* out;
+  std::size_t out_stride;
+};
+
 // out[i * out_stride + j] = rows[i * stride + j] - centre[j], for `count` rows of `columns` values.
 // The subtraction is in the wider of the two types. The rest of each output row is left as it is.
 template <class In, class T>
@@ -34,6 +47,7 @@ template <class T>
 struct DenseKernels {
   std::size_t lanes;
   void (*multiply)(const Product<T>& product);
+  void (*multiply_rows)(const RowProduct<T>& product);
 
   // Turns the first `columns` scores of each row into probabilities, in place, and writes the log
   // of each row's summed exponentials. `stride` is a multiple of `lanes`; the padding may hold

@@ -17,6 +17,31 @@ def set_cpu_quota(cpus: int, /) -> None: ...
 
 def deskew(images: NDArray[Any], height: int, width: int, result: NDArray[Any], /) -> None: ...
 
+# linear
+
+# Each column's weighted mean and variance.
+def column_moments(
+    samples: NDArray[Any], weights: NDArray[Any] | None = None
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+
+# The weighted mean, and the sum of weight * outer(row - centre, row - centre). The centre defaults
+# to that mean. `precise` multiplies float32 in float64.
+def gram(
+    samples: NDArray[Any],
+    centre: NDArray[Any] | None = None,
+    weights: NDArray[Any] | None = None,
+    precise: bool = False,
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
+
+# (samples - centre) @ weights.T + bias, as float64 if `precise` and else as float32.
+def affine_map(
+    samples: NDArray[Any],
+    centre: NDArray[Any],
+    weights: NDArray[Any],
+    bias: NDArray[Any],
+    precise: bool,
+) -> NDArray[Any]: ...
+
 # samples
 
 def first_non_finite_row(samples: NDArray[Any], /) -> int | None: ...

@@ -63,6 +63,46 @@ template <class V, class Combine>
   }
 }
 
+template <class V>
+[[gnu::always_inline]] inline auto sum_of_lanes(V vector) {
+  return fold_lanes(vector, [](auto a, auto b) { return a + b; });
+}
+
+template <class T, size_t Left, size_t Right>
+[[gnu::noinline]] void multiply_row_tile(const RowProduct<T>& p, size_t first_left,
+                                         size_t first_right) {
+  using V = Vector<T>;
+  const size_t width = p.width;
+  const size_t out_stride = p.out_stride;
+  const T* left = p.left + first_left * width;
+  const T* right = p.right + first_right * width;
+  T* out = p.out + first_left * out_stride + first_right;
+
+  Tile<FloatDot<T>, Right, Left> tile;
+  tile.each([](V& sum, size_t, size_t) { sum = V{}; });
+  for (size_t step = 0; step < width; step += lanes<T>) {
+    tile.each([&](V& sum, size_t j, size_t i) __attribute__((always_inline)) {
+      sum = multiply_add(load<V>(left + i * width + step), load<V>(right + j * width + step), sum);
+    });
+  }
+  tile.each([&](const V& sum, size_t j, size_t i) { out[i * out_stride + j] = sum_of_lanes(sum); });
+}
+
+template <class T>
+void multiply_rows(const RowProduct<T>& p) {
+  constexpr size_t most_left = 4;
+  constexpr size_t most_right = tile_rows * tile_vectors / most_left;
+  for (size_t i = 0; i < p.left_rows; i += most_left) {
+    with_count<most_left>(p.left_rows - i, [&](auto left) {
+      for (size_t j = 0; j < p.right_rows; j += most_right) {
+        with_count<most_right>(p.right_rows - j, [&](auto right) {
+          multiply_row_tile<T, decltype(left)::value, decltype(right)::value>(p, i, j);
+        });
+      }
+    });
+  }
+}
+
 template <class T>
 void softmax_rows(T* scores, size_t rows, size_t columns, size_t stride, double* log_normalisers) {
   using V = Vector<T>;
@@ -87,7 +127,7 @@ void softmax_rows(T* scores, size_t rows, size_t columns, size_t stride, double*
       store(row + i, powers);
       sums += powers;
     }
-    const T sum = fold_lanes(sums, [](auto a, auto b) { return a + b; });
+    const T sum = sum_of_lanes(sums);
 
     const T scale = 1 / sum;
     for (size_t i = 0; i < last; i += lanes<T>) store(row + i, load<V>(row + i) * scale);
@@ -110,6 +150,7 @@ template <class T>
 constexpr DenseKernels<T> dense_kernels{
     .lanes = lanes<T>,
     .multiply = multiply_dense<T>,
+    .multiply_rows = multiply_rows<T>,
     .softmax = softmax_rows<T>,
     .centre_bytes = centre_rows<uint8_t, T>,
     .centre_floats = centre_rows<float, T>,

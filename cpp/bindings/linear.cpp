@@ -1,0 +1,80 @@
+#include <pybind11/stl.h>
+
+#include "bindings/arrays.hpp"
+#include "linear/affine.hpp"
+#include "linear/gram.hpp"
+
+namespace fastdigits::bindings {
+namespace {
+
+using Doubles = Array<double>;
+
+Doubles to_array(const std::vector<double>& values) {
+  return Doubles(static_cast<py::ssize_t>(values.size()), values.data());
+}
+
+std::span<const double> optional_vector(const std::optional<Doubles>& array, size_t size,
+                                        const char* message) {
+  if (!array) return {};
+  const auto view = vector_view<double>(*array);
+  require(view.size() == size, message);
+  return view;
+}
+
+RowWeights row_weights(const std::optional<Doubles>& weights, const Samples& samples) {
+  require(row_count(samples) > 0, "expected at least one row");
+  return optional_vector(weights, row_count(samples), "expected one weight for each row");
+}
+
+Affine affine_view(const Samples& samples, const Doubles& centre, const Doubles& weights,
+                   const Doubles& bias) {
+  const Affine map{vector_view<double>(centre), matrix_view<double>(weights),
+                   vector_view<double>(bias)};
+  require(map.centre.size() == column_count(samples), "expected one centre for each feature");
+  require(map.weights.columns == column_count(samples), "expected one weight for each feature");
+  require(map.bias.size() == map.weights.rows, "expected one bias for each output");
+  return map;
+}
+
+py::tuple moments_of(const py::array& array, const std::optional<Doubles>& weights) {
+  const Samples samples = samples_view(array);
+  const RowWeights view = row_weights(weights, samples);
+  const ColumnMoments moments = without_gil([&] { return column_moments(samples, view); });
+  return py::make_tuple(to_array(moments.mean), to_array(moments.variance));
+}
+
+py::tuple gram_of(const py::array& array, const std::optional<Doubles>& centre,
+                  const std::optional<Doubles>& weights, bool precise) {
+  const Samples samples = samples_view(array);
+  const size_t features = column_count(samples);
+  const GramOptions options{
+      row_weights(weights, samples),
+      optional_vector(centre, features, "expected one centre for each feature"), precise};
+  const NewMatrix<double> out(features, features);
+  const std::vector<double> mean = without_gil([&] { return gram(samples, options, out.view); });
+  return py::make_tuple(to_array(mean), out.array);
+}
+
+py::array affine_map(const py::array& array, const Doubles& centre, const Doubles& weights,
+                     const Doubles& bias, bool precise) {
+  const Samples samples = samples_view(array);
+  const Affine map = affine_view(samples, centre, weights, bias);
+  const auto apply = [&]<class T>(T) -> py::array {
+    const NewMatrix<T> out(row_count(samples), map.weights.rows);
+    without_gil([&] { apply_affine(samples, map, out.view); });
+    return out.array;
+  };
+  return precise ? apply(double{}) : apply(float{});
+}
+
+}  // namespace
+
+void bind_linear(py::module_& module) {
+  using py::literals::operator""_a;
+  module.def("column_moments", moments_of, "samples"_a, "weights"_a = py::none());
+  module.def("gram", gram_of, "samples"_a, "centre"_a = py::none(), "weights"_a = py::none(),
+             "precise"_a = false);
+  module.def("affine_map", affine_map, "samples"_a, "centre"_a, "weights"_a, "bias"_a, "precise"_a);
+}
+
+}  // namespace fastdigits::bindings

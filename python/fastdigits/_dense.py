@@ -1,0 +1,75 @@
+"""Linear algebra whose results depend neither on the number of threads nor on the batch."""
+
+from contextlib import AbstractContextManager
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from fastdigits import _core
+from fastdigits._arrays import Array, as_samples, row_chunks
+
+# Floats are re-read as bytes only up to this many values, so that the copy stays bounded.
+_MOST_NARROWED_VALUES = 1 << 28
+_CACHED_VALUES = 1 << 17
+
+
+def single_threaded_blas() -> AbstractContextManager[Any]:
+    """Hold BLAS and LAPACK to one thread: they round differently on more, and fight OpenMP."""
+    return _blas().limit(limits=1)
+
+
+@cache
+def _blas() -> Any:
+    """Find the libraries once, which takes milliseconds. SciPy brings a BLAS of its own."""
+    import_module("scipy.linalg")
+    return ThreadpoolController().select(user_api="blas")
+
+
+def affine_map(X: Array, centre: Array, weights: Array, bias: Array, *, precise: bool) -> Array:
+    """Return ``(X - centre) @ weights.T + bias``, as float64 if `precise` and else as float32.
+
+    X is any real matrix. Values that are not finite, in it or in the result, raise ValueError.
+    """
+    if X.dtype in (np.uint8, np.float32, np.float64) and X.flags.c_contiguous and X.flags.aligned:
+        # NaN and infinity show in the result, which saves a pass over X.
+        result = _core.affine_map(X, centre, weights, bias, precise)
+    else:
+        result = np.empty((len(X), len(weights)), np.float64 if precise else np.float32)
+        for rows in row_chunks(*X.shape):
+            samples = as_samples(X[rows], first_row=rows.start)
+            result[rows] = _core.affine_map(samples, centre, weights, bias, precise)
+    if result.size and (row := _core.first_non_finite_row(result)) is not None:
+        as_samples(X[row : row + 1], first_row=row)
+        raise ValueError(
+            f"Row {row} of X has no finite result in {result.dtype}: its values are too large, "
+            "or the model is damaged"
+        )
+    return result
+
+
+def compact_samples(X: Array) -> tuple[Array, float]:
+    """Return rows for the kernels, and what to multiply them by to get X.
+
+    Floats that are bytes, or bytes divided by 255, come back as those bytes, which multiply
+    exactly and are read several times faster.
+    """
+    if X.dtype in (np.float32, np.float64) and _CACHED_VALUES < X.size <= _MOST_NARROWED_VALUES:
+        for levels in (1, 255):
+            if (narrowed := _as_levels(X, levels)) is not None:
+                return narrowed, 1 / levels
+    return as_samples(X), 1.0
+
+
+def _as_levels(X: Array, levels: int) -> Array | None:
+    narrowed = np.empty(X.shape, np.uint8)
+    step = max(1, _CACHED_VALUES // X.shape[1])
+    with np.errstate(all="ignore"):
+        for first in range(0, len(X), step):
+            block = _core.as_bytes(np.multiply(X[first : first + step], levels, order="C"))
+            if block is None:
+                return None
+            narrowed[first : first + step] = block
+    return narrowed

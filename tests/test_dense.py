@@ -1,0 +1,140 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from threadpoolctl import threadpool_limits
+
+from fastdigits import _core
+from fastdigits._dense import _blas, affine_map, compact_samples, single_threaded_blas
+
+DTYPES = [np.uint8, np.float32, np.float64]
+
+
+def pixels(rows, columns, dtype=np.uint8):
+    """Random bytes in which a third of the columns are nearly always zero, and two are constant."""
+    r = np.random.default_rng(rows + columns)
+    X = r.integers(0, 256, (rows, columns))
+    X[:, 1::3] *= r.random(X[:, 1::3].shape) < 0.01
+    X[:, 2:3], X[:, 5:6] = 255, 0
+    return X.astype(dtype)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("shape", [(1, 1), (3, 50), (257, 97), (2500, 75), (17_000, 7)])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_gram_matches_numpy(isa, dtype, shape, weighted):
+    X = pixels(*shape, dtype)
+    weights = (np.arange(len(X)) + 1.0) % 4 if weighted else None
+    mean = np.average(X.astype(float), axis=0, weights=weights)
+    single = dtype == np.float32 or (dtype == np.uint8 and weighted)
+    for centre, precise in [(None, False), (np.arange(shape[1]), False), (None, True)]:
+        centred = X - (mean if centre is None else centre.astype(float))
+        expected = centred.T * (weights if weighted else 1) @ centred
+        tolerance = 1e-6 if single and not precise else 1e-13
+        found_mean, found = _core.gram(X, centre, weights, precise)
+        assert_allclose(found_mean, mean, atol=1e-11)
+        assert_allclose(found, expected, rtol=0, atol=tolerance * expected.max())
+        assert_array_equal(found, found.T)
+
+
+def test_constant_columns_have_exactly_no_spread():
+    X = np.c_[np.full(999, 0.1), np.arange(999.0)]
+    X[0, 0] = 1e9
+    weights = np.arange(999) / 7
+    mean, variance = _core.column_moments(X, weights)
+    assert (mean[0], variance[0]) == (0.1, 0)
+    assert variance[1] == pytest.approx(np.cov(X[:, 1], aweights=weights, ddof=0))
+    assert not _core.gram(X, weights=weights)[1][0].any()
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1, 1e6), (1e30, 0), (1e-30, 0)])
+def test_float32_gram_survives_any_mean_and_scale(scale, offset):
+    X = (np.random.default_rng(0).standard_normal((500, 4)) * scale + offset).astype(np.float32)
+    assert_allclose(_core.gram(X)[1], np.cov(X.T.astype(float)) * 499, atol=1e-3 * scale**2)
+
+
+def test_byte_gram_does_not_wrap():
+    X = np.full((70_000, 2), 255, np.uint8)
+    X[0] = 254
+    assert_allclose(_core.gram(X)[1], np.full((2, 2), 1 - 1 / 70_000), rtol=1e-14)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("precise", [False, True])
+@pytest.mark.parametrize(("features", "outputs"), [(1, 1), (16, 7), (131, 26)])
+def test_affine_map_matches_numpy_in_any_batch(isa, dtype, precise, features, outputs):
+    r = np.random.default_rng(0)
+    X = pixels(403, features, dtype)
+    centre, weights, bias = r.random(features), r.random((outputs, features)), r.random(outputs)
+    found = affine_map(X, centre, weights, bias, precise=precise)
+    assert found.dtype == (np.float64 if precise else np.float32)
+    expected = (X - centre) @ weights.T + bias
+    assert_allclose(found, expected, atol=(1e-14 if precise else 1e-6) * expected.max(), rtol=0)
+    for rows in (slice(0), slice(5, 6), slice(7, 200), slice(None, None, -2)):
+        assert_array_equal(affine_map(X[rows], centre, weights, bias, precise=precise), found[rows])
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_threads_change_nothing(dtype):
+    X = pixels(5000, 110, dtype)
+    results = []
+    for threads in (1, 2, 7):
+        with threadpool_limits(threads, "openmp"):
+            mean, gram = _core.gram(X)
+            results.append([mean, gram, _core.affine_map(X, mean, gram, mean, False)])
+    for other in results[1:]:
+        for found, expected in zip(other, results[0], strict=True):
+            assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [(np.nan, "NaN or infinity in row 7"), (np.inf, "infinity in row 7"), (3e38, "Row 7.*large")],
+)
+def test_affine_map_names_the_bad_row(value, message):
+    X = np.ones((9, 2), np.float32)
+    X[7, 1] = value
+    with pytest.raises(ValueError, match=message):
+        affine_map(X, np.zeros(2), np.array([[1.0, 0], [0, 2]]), np.zeros(2), precise=False)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda X: _core.gram(X[:0]),
+        lambda X: _core.gram(X, centre=np.zeros(2)),
+        lambda X: _core.gram(X, weights=np.ones(3)),
+        lambda X: _core.column_moments(X[:0]),
+        lambda X: _core.affine_map(X, np.zeros(2), np.ones((2, 3)), np.zeros(2), True),
+        lambda X: _core.affine_map(X, np.zeros(3), np.ones((2, 4)), np.zeros(2), True),
+        lambda X: _core.affine_map(X, np.zeros(3), np.ones((2, 3)), np.zeros(1), True),
+    ],
+)
+def test_bindings_check_shapes(call):
+    with pytest.raises(ValueError, match="expected"):
+        call(np.ones((4, 3)))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("levels", [1, 255])
+def test_only_true_pixels_are_compacted(dtype, levels):
+    original = pixels(3000, 100)
+    X = original.astype(dtype) / levels
+    samples, unit = compact_samples(X)
+    assert (samples.dtype, unit) == (np.uint8, 1 / levels)
+    assert_array_equal(samples, original)
+    X[-1, -1] += 1e-4
+    samples, unit = compact_samples(X)
+    assert (samples.dtype, unit) == (dtype, 1)
+
+
+def test_blas_is_held_to_one_thread_and_restored():
+    def blas_threads():
+        # Other packages may load a BLAS later, but NumPy's and SciPy's are the ones in use.
+        return {pool["num_threads"] for pool in _blas().info()}
+
+    if not blas_threads():
+        pytest.skip("this BLAS has no thread control")
+    with threadpool_limits(2, "blas"):
+        with single_threaded_blas():
+            assert blas_threads() == {1}
+        assert blas_threads() == {2}
