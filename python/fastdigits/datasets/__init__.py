@@ -1,25 +1,31 @@
-"""Reads labelled images from the files that people have."""
+"""Reads labelled images from the files that people have.
 
-import os
-from pathlib import Path
+`loading` holds the entry points. It asks `catalogue` where a named set is, `layout` which files
+make up the training and test parts, and `parts` to read one through the module of its format:
+`idx`, `npz`, `tables` or `folders`. Pillow and pooch are imported only when they are needed.
+"""
 
-import numpy as np
-
-from fastdigits._arrays import Array
-from fastdigits.datasets.files import Source
+from fastdigits.datasets.folders import background_of
 from fastdigits.datasets.idx import read_idx, write_idx
+from fastdigits.datasets.loading import (
+    TrainTest,
+    load_dataset,
+    load_inputs,
+    load_train_test,
+    load_training,
+)
 from fastdigits.datasets.pictures import open_picture
+from fastdigits.datasets.records import Samples
 
-__all__ = ["load_dataset", "open_picture", "read_idx", "write_idx"]
-
-
-def load_dataset(source: Source = "sample", split: str = "train") -> tuple[Array, Array]:
-    """Return the images and labels of the sample, a named set or a folder of IDX files."""
-    folder = Path(source)
-    if source == "sample":
-        folder = Path(__file__).with_name("sample")
-    elif not folder.is_dir():
-        folder = Path(os.environ.get("FASTDIGITS_DATA", "")) / source
-    prefix = {"train": "train", "test": "t10k"}[split]
-    labels = read_idx(folder / f"{prefix}-labels-idx1-ubyte.gz").astype(np.int64)
-    return read_idx(folder / f"{prefix}-images-idx3-ubyte.gz"), labels
+__all__ = [
+    "Samples",
+    "TrainTest",
+    "background_of",
+    "load_dataset",
+    "load_inputs",
+    "load_train_test",
+    "load_training",
+    "open_picture",
+    "read_idx",
+    "write_idx",
+]

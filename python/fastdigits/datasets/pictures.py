@@ -63,12 +63,12 @@ def is_picture(path: Path) -> bool:
 
 
 def _decode(path: Source) -> "Image":
-    from PIL import Image
+    from PIL import Image, UnidentifiedImageError
 
     with open_data(path) as stream:
         try:
             return _plain(Image.open(stream, formats=list(_FORMATS)))
-        except Image.UnidentifiedImageError:
+        except UnidentifiedImageError:
             raise DataError(path, f"not a picture in {', '.join(_FORMATS)} format") from None
         except (OSError, SyntaxError, Image.DecompressionBombError) as error:
             raise DataError(path, f"cannot read the picture: {error}") from error

@@ -1,0 +1,110 @@
+"""Reads one part of a data set, in any format, and checks its samples against its labels."""
+
+from dataclasses import replace
+from math import prod
+from pathlib import Path
+
+import numpy as np
+
+from fastdigits._arrays import Array
+from fastdigits.datasets import emnist
+from fastdigits.datasets.files import DataError
+from fastdigits.datasets.folders import list_pictures, read_pictures
+from fastdigits.datasets.idx import read_idx
+from fastdigits.datasets.layout import Part, format_of
+from fastdigits.datasets.npz import array_names, read_npy, read_npz
+from fastdigits.datasets.records import Options, Samples
+from fastdigits.datasets.tables import read_table
+
+_QMNIST_COLUMNS = 8  # the class, then facts about the writer
+
+
+def read_part(part: Part, options: Options) -> Samples:
+    """Return the samples of a part, in `options.sample_shape` if that is set."""
+    path = part.path
+    if path.is_dir():
+        return read_pictures(*list_pictures(path), options)
+    kind = format_of(path)
+    if kind == "picture":
+        return read_pictures([path], None, options)
+    if options.as_paths:
+        raise DataError(path, "this model needs pictures, or a folder of them for each class")
+
+    if kind == "table":
+        X, y, names = read_table(
+            path, replace(options, label_column="none") if part.labels else options
+        )
+    elif part.arrays:
+        X, y, names = read_npz(path, part.arrays[0]), None, None
+        if part.arrays[1]:
+            y = read_npz(path, part.arrays[1])
+    else:
+        X, y, names = _read_array(path), None, None
+    X = _checked_samples(path, X, options.sample_shape)
+    if part.labels:
+        y = _read_array(part.labels)
+    if y is not None:
+        y = _checked_labels(part.labels or path, y)
+        if len(X) != len(y):
+            where = f" in {part.labels}" if part.labels else ""
+            raise DataError(path, f"{len(X)} images but {len(y)} labels{where}")
+    X, y = emnist.correct(path, X, y)
+    return Samples(X.reshape(len(X), *(options.sample_shape or X.shape[1:])), y, names)
+
+
+def _read_array(path: Path) -> Array:
+    match format_of(path):
+        case "npy":
+            return read_npy(path)
+        case "npz":
+            return read_npz(path, array_names(path)[0])
+        case "table":
+            labels = read_table(path, Options(label_column="last"), labels_only=True).y
+            return np.asarray(labels)
+        case _:
+            return read_idx(path)
+
+
+def _checked_samples(path: Path, X: Array, shape: tuple[int, ...] | None) -> Array:
+    if shape and X.size == prod(shape) and X.shape[:1] != (1,):  # one sample, saved on its own
+        X = X[None]
+    if X.ndim == 1:
+        raise DataError(path, "holds labels, not images: are the images and labels swapped?")
+    if not 2 <= X.ndim <= 4 or X.dtype.kind not in "buif" or X.size == 0:
+        raise DataError(path, f"holds no samples, but {X.dtype} values of shape {X.shape}")
+    if shape and X[0].size != prod(shape):
+        raise DataError(
+            path, f"has {X[0].size} values a sample, but the training data has {prod(shape)}"
+        )
+    if shape and _image_axes(shape) and _image_axes(X.shape[1:]) not in ([], _image_axes(shape)):
+        raise DataError(path, f"has samples of shape {X.shape[1:]}, but training had {shape}")
+    if X.dtype.kind == "f" and not (finite := np.isfinite(X)).all():
+        row = np.argmin(finite) // X[0].size
+        raise DataError(path, f"sample {row} contains NaN or infinity")
+    return X
+
+
+def _image_axes(shape: tuple[int, ...]) -> list[int]:
+    axes = [size for size in shape if size > 1]
+    return axes if len(axes) > 1 else []
+
+
+def _checked_labels(path: Path, y: Array) -> Array:
+    if y.ndim == 2 and y.dtype.kind in "buif" and y.shape[1] > 1:
+        if np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
+            y = y.argmax(axis=1)
+        elif y.shape[1] == _QMNIST_COLUMNS and y.dtype == np.int32:
+            y = y[:, 0]
+    if y.ndim == 2 and 1 in y.shape:
+        y = y.ravel()
+    if y.ndim != 1:
+        raise DataError(
+            path, f"labels cannot have the shape {y.shape}: are the images and labels swapped?"
+        )
+    if y.dtype.kind in "SU":
+        return y.astype(str)
+    if y.dtype.kind == "b" or y.dtype == np.uint64:
+        return y
+    if y.dtype.kind in "ui" or (y.dtype.kind == "f" and (abs(y) < 2**63).all() and not any(y % 1)):
+        return y.astype(np.int64)
+    raise DataError(path, "labels must be whole numbers or text")
