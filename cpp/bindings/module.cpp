@@ -5,6 +5,7 @@ namespace fastdigits::bindings {
 // One for each file in this folder.
 void bind_features(pybind11::module_& module);
 void bind_linear(pybind11::module_& module);
+void bind_ntuple(pybind11::module_& module);
 void bind_runtime(pybind11::module_& module);
 void bind_samples(pybind11::module_& module);
 
@@ -14,6 +15,7 @@ PYBIND11_MODULE(_core, module) {
   using namespace fastdigits::bindings;
   bind_runtime(module);
   bind_features(module);
+  bind_ntuple(module);
   bind_samples(module);
   bind_linear(module);
 }

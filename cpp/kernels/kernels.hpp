@@ -10,6 +10,7 @@
 
 #include "kernels/byte_product.hpp"
 #include "kernels/dense.hpp"
+#include "kernels/ntuple.hpp"
 #include "kernels/rows.hpp"
 #include "kernels/scan.hpp"
 
@@ -20,6 +21,7 @@ struct Kernels {
   DenseKernels<float> dense_float;
   DenseKernels<double> dense_double;
   ByteProductKernels byte_product;
+  NTupleKernels ntuple;
   RowKernels<uint8_t> byte_rows;
   RowKernels<float> float_rows;
   RowKernels<double> double_rows;

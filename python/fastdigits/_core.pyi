@@ -42,6 +42,39 @@ def affine_map(
     precise: bool,
 ) -> NDArray[Any]: ...
 
+# ntuple
+
+NTUPLE_MOST_TUPLES: int
+
+def ntuple_train(
+    samples: NDArray[Any],
+    labels: NDArray[np.int64],
+    order: NDArray[np.int64],
+    features: NDArray[np.int32],
+    thresholds: NDArray[np.float64],
+    counters: NDArray[np.int16],
+    keys: NDArray[np.uint32],
+    rule: str,
+    margin: int,
+    /,
+) -> int: ...
+def ntuple_score(
+    samples: NDArray[Any],
+    features: NDArray[np.int32],
+    thresholds: NDArray[np.float64],
+    counters: NDArray[np.int16],
+    keys: NDArray[np.uint32],
+    rule: str,
+    /,
+) -> NDArray[np.int32]: ...
+def ntuple_rehash(
+    counters: NDArray[np.int16],
+    keys: NDArray[np.uint32],
+    new_counters: NDArray[np.int16],
+    new_keys: NDArray[np.uint32],
+    /,
+) -> None: ...
+
 # samples
 
 def first_non_finite_row(samples: NDArray[Any], /) -> int | None: ...

@@ -2,6 +2,7 @@
 #include "kernels/kernels.hpp"
 #include "kernels/loops/byte_product.hpp"
 #include "kernels/loops/dense.hpp"
+#include "kernels/loops/ntuple.hpp"
 #include "kernels/loops/rows.hpp"
 
 namespace fastdigits {
@@ -11,6 +12,7 @@ extern constinit const Kernels FASTDIGITS_ISA_TABLE{
     .dense_float = dense_kernels<float>,
     .dense_double = dense_kernels<double>,
     .byte_product = byte_product_kernels,
+    .ntuple = ntuple_kernels,
     .byte_rows = row_kernels<uint8_t>,
     .float_rows = row_kernels<float>,
     .double_rows = row_kernels<double>,

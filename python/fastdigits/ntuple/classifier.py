@@ -1,0 +1,274 @@
+"""The scikit-learn estimator."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from numbers import Integral, Real
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval, StrOptions
+
+from fastdigits import _core
+from fastdigits._arrays import CHUNK_VALUES, Array, as_samples, row_chunks
+from fastdigits._estimator import checked_labels, checked_matrix
+from fastdigits._images import Layout, find_layout, require_layout
+from fastdigits._progress import progress_bar
+from fastdigits.ntuple import tuples
+from fastdigits.ntuple.tables import Tables
+
+
+class _Defaults(NamedTuple):
+    n_tuples: int
+    tuple_size: int
+    n_epochs: int
+
+
+_DEFAULTS = {
+    "margin": _Defaults(1000, 8, 6),
+    "mistakes": _Defaults(500, 10, 1),
+    "bleaching": _Defaults(56, 28, 1),
+}
+
+
+class NTupleClassifier(ClassifierMixin, BaseEstimator):
+    """Classify by summing counters that small groups of thresholded features select.
+
+    Each tuple turns a few features into bits. The bits address a row of the tuple's table, which
+    holds a 16-bit counter for each class. Counters stop at their limits and never wrap.
+
+    Parameters
+    ----------
+    n_tuples, tuple_size : int, optional
+        The number of tuples, and of bits in each. By default 1000 of 8 for "margin", 500 of 10
+        for "mistakes", and 56 of 28 for "bleaching".
+    rule : "margin", "mistakes" or "bleaching"
+        "margin" raises the true class and lowers its best rival, unless the lead is wide enough.
+        "mistakes" raises the true class of a misread sample. "bleaching" is WiSARD: it counts
+        every sample, and predicts by the tables' votes, dropping low counts to break a tie.
+    n_epochs : int, optional
+        The most passes that `fit` makes. By default 6 for "margin", otherwise 1.
+    margin : float
+        The lead, per tuple, at which "margin" leaves a sample alone.
+    threshold : float, optional
+        A bit is on where its feature exceeds this. By default each bit has its own random
+        threshold; but for images, "mistakes" uses the middle of the pixel's range.
+    window : int, optional
+        Each tuple reads a square of this many pixels a side; 0 is the whole image. By default a
+        quarter of the image's side (at least 7) for "margin", otherwise 0.
+    image_shape : (height, width) or (height, width, channels), optional
+        For flat rows that are not square images.
+    shuffle : bool
+        Whether each pass takes the samples in a new random order.
+    random_state : int, RandomState or None
+    verbose : bool
+        Whether to show the progress of training.
+
+    Attributes
+    ----------
+    classes_ : array of shape (classes,)
+    features_, thresholds_ : arrays of shape (n_tuples, tuple_size)
+        Bit j of tuple i, highest first, is ``x[features_[i, j]] > thresholds_[i, j]``.
+    counters_ : int16 array of shape (n_tuples, slots, classes)
+    keys_ : uint32 array of shape (n_tuples, slots)
+        The address in each slot, for tuples of more than 12 bits. For shorter ones the slot is
+        the address, and this has no columns.
+    rule_ : str
+        The rule that filled the counters.
+    n_iter_ : int
+        The passes made by the last call.
+
+    Examples
+    --------
+    >>> NTupleClassifier().fit([[0, 1], [9, 8]], ["low", "high"]).predict([[8, 9]]).tolist()
+    ['high']
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "n_tuples": [Interval(Integral, 1, _core.NTUPLE_MOST_TUPLES, closed="both"), None],
+        "tuple_size": [Interval(Integral, 1, 256, closed="both"), None],
+        "rule": [StrOptions(set(_DEFAULTS))],
+        "n_epochs": [Interval(Integral, 1, None, closed="left"), None],
+        "margin": [Interval(Real, 0, 1 << 16, closed="right")],
+        "threshold": [Interval(Real, None, None, closed="neither"), None],
+        "window": [Interval(Integral, 0, None, closed="left"), None],
+        "image_shape": ["array-like", None],
+        "shuffle": ["boolean"],
+        "random_state": ["random_state"],
+        "verbose": ["verbose"],
+    }
+    _fitted_shapes: ClassVar[dict[str, tuple[str | int, ...]]] = {
+        "classes_": ("classes",),
+        "features_": ("tuples", "bits"),
+        "thresholds_": ("tuples", "bits"),
+        "counters_": ("tuples", "slots", "classes"),
+        "keys_": ("tuples", "keys"),
+        "rule_": (),
+    }
+    counters_: Array
+    keys_: Array
+
+    def __init__(
+        self,
+        n_tuples: int | None = None,
+        tuple_size: int | None = None,
+        *,
+        rule: str = "margin",
+        n_epochs: int | None = None,
+        margin: float = 4.0,
+        threshold: float | None = None,
+        window: int | None = None,
+        image_shape: Sequence[int] | None = None,
+        shuffle: bool = True,
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.n_tuples = n_tuples
+        self.tuple_size = tuple_size
+        self.rule = rule
+        self.n_epochs = n_epochs
+        self.margin = margin
+        self.threshold = threshold
+        self.window = window
+        self.image_shape = image_shape
+        self.shuffle = shuffle
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> "NTupleClassifier":
+        """Draw new tuples and train their tables."""
+        self._validate_params()
+        return self._start(X, y, None, self.n_epochs or _DEFAULTS[self.rule].n_epochs)
+
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None
+    ) -> "NTupleClassifier":
+        """Make one pass over these samples.
+
+        The first call needs `classes`, every label that will occur. It draws the tuples and
+        thresholds from its own samples, so they should be typical.
+        """
+        self._validate_params()
+        if not hasattr(self, "classes_"):
+            if classes is None:
+                raise ValueError("classes must be passed on the first call to partial_fit")
+            return self._start(X, y, np.unique(classes), 1)
+        if classes is not None and not np.array_equal(np.unique(classes), self.classes_):
+            raise ValueError(f"classes={classes} is not the same as before: {self.classes_}")
+        if self.rule != self.rule_:
+            raise ValueError(f"The rule was {self.rule_!r}: call fit to change to {self.rule!r}")
+        matrix = _finite(checked_matrix(self, X, fitting=False))
+        codes = _class_numbers(checked_labels(y, len(matrix)), self.classes_)
+        self._train(matrix, codes, 1, self._generator())
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Return the class with the highest score; of tied classes, the lowest."""
+        best = np.concatenate([scores.argmax(axis=1) for scores in self._scores(X)])
+        return self.classes_[best]
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """Return each class's mean counter, or with "bleaching" its share of the tables' votes.
+
+        With two classes, return the second's score minus the first's.
+        """
+        scores = np.concatenate(list(self._scores(X))) / len(self.features_)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def _start(
+        self, X: ArrayLike, y: ArrayLike, classes: Array | None, epochs: int
+    ) -> "NTupleClassifier":
+        model = copy(self)  # so that a failure leaves this one as it was
+        matrix = _finite(checked_matrix(model, X, fitting=True))
+        labels = checked_labels(y, len(matrix))
+        model.classes_ = np.unique(labels) if classes is None else classes
+        model.rule_ = self.rule
+        defaults = _DEFAULTS[self.rule]
+        shape = int(self.n_tuples or defaults.n_tuples), int(self.tuple_size or defaults.tuple_size)
+        model.counters_, model.keys_ = Tables.empty(*shape, len(model.classes_))
+        rng = self._generator()
+        layout = (require_layout if self.window else find_layout)(X, self.image_shape)
+        model.features_, model.thresholds_ = self._draw_tuples(matrix, layout, shape, rng)
+        model._train(matrix, _class_numbers(labels, model.classes_), epochs, rng)
+        self.__dict__ = model.__dict__
+        return self
+
+    def _generator(self) -> np.random.Generator:
+        return np.random.default_rng(check_random_state(self.random_state).randint(2**31))
+
+    def _draw_tuples(
+        self, matrix: Array, layout: Layout | None, shape: tuple[int, int], rng: np.random.Generator
+    ) -> tuple[Array, Array]:
+        survey = tuples.draw_survey(matrix, rng)
+        window = self.window
+        if window is None and layout and self.rule == "margin":
+            window = max(7, min(layout[:2]) // 4)
+        if window and layout:
+            features = tuples.deal_in_windows(survey, layout, window, shape, rng)
+        else:
+            features = tuples.deal(matrix.shape[1], shape, rng)
+        if self.threshold is not None:
+            thresholds = np.full(shape, float(self.threshold))
+        elif layout and self.rule == "mistakes":
+            thresholds = tuples.midranges(survey)[features]
+        else:
+            thresholds = tuples.random_thresholds(survey, features, rng)
+        return features.astype(np.int32), thresholds
+
+    def _train(self, matrix: Array, codes: Array, epochs: int, rng: np.random.Generator) -> None:
+        n = len(matrix)
+        with progress_bar("Training", epochs * n, shown=bool(self.verbose), unit="sample") as bar:
+            for epoch in range(epochs):
+                order = rng.permutation(n) if self.shuffle else np.arange(n)
+                updates = 0
+                for chunk in row_chunks(*matrix.shape):
+                    rows = order[chunk]
+                    if matrix.size <= CHUNK_VALUES:  # `_finite` has converted it
+                        updates += self._learn(matrix, codes, rows)
+                    else:
+                        gathered = as_samples(matrix[rows])
+                        updates += self._learn(gathered, codes[rows], np.arange(len(rows)))
+                    bar.update(len(rows))
+                self.n_iter_ = epoch + 1
+                if updates == 0:
+                    break
+
+    def _learn(self, samples: Array, codes: Array, order: Array) -> int:
+        margin = int(np.ceil(self.margin * len(self.features_)))
+        # A model that joblib has memory-mapped is read-only.
+        tables = Tables(*(np.require(array, None, "W") for array in (self.counters_, self.keys_)))
+        updates = 0
+        while len(order):
+            tables, room = tables.with_room(len(order))
+            self.counters_, self.keys_ = tables
+            updates += _core.ntuple_train(
+                samples, codes, order[:room], self.features_, self.thresholds_, *tables,
+                self.rule_, margin,
+            )  # fmt: skip
+            order = order[room:]
+        return updates
+
+    def _scores(self, X: ArrayLike) -> Iterator[Array]:
+        matrix = checked_matrix(self, X, fitting=False)
+        model = (self.features_, self.thresholds_, self.counters_, self.keys_, self.rule_)
+        chunks = list(row_chunks(len(matrix), matrix.shape[1] + len(self.classes_)))
+        for chunk in chunks or [slice(0, 0)]:
+            yield _core.ntuple_score(as_samples(matrix[chunk], first_row=chunk.start), *model)
+
+
+def _finite(matrix: Array) -> Array:
+    """Check every row before any is learnt. Convert them too, unless they are many."""
+    if matrix.size <= CHUNK_VALUES:
+        return as_samples(matrix, prefer_bytes=True)
+    for chunk in row_chunks(*matrix.shape):
+        as_samples(matrix[chunk], first_row=chunk.start)
+    return matrix
+
+
+def _class_numbers(labels: Array, classes: Array) -> Array:
+    known = np.isin(labels, classes)
+    if not known.all():
+        raise ValueError(f"y has the label {labels[~known][0]}, which is not in classes {classes}")
+    return np.searchsorted(classes, labels)
