@@ -6,6 +6,7 @@ namespace fastdigits::bindings {
 void bind_features(pybind11::module_& module);
 void bind_linear(pybind11::module_& module);
 void bind_ntuple(pybind11::module_& module);
+void bind_neighbors(pybind11::module_& module);
 void bind_runtime(pybind11::module_& module);
 void bind_samples(pybind11::module_& module);
 
@@ -13,6 +14,7 @@ void bind_samples(pybind11::module_& module);
 
 PYBIND11_MODULE(_core, module) {
   using namespace fastdigits::bindings;
+  bind_neighbors(module);
   bind_runtime(module);
   bind_features(module);
   bind_ntuple(module);

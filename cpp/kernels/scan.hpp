@@ -9,6 +9,7 @@ namespace fastdigits {
 
 constexpr std::size_t leaf_rows = 256;
 constexpr std::size_t max_scan_queries = 8;
+constexpr std::size_t max_panel_rows = 64;  // the scan reads whole panels, even past the last row
 
 // A code's width is a multiple of this.
 constexpr std::size_t code_width_step = 16;

@@ -1,3 +1,4 @@
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -79,3 +80,36 @@ def ntuple_rehash(
 
 def first_non_finite_row(samples: NDArray[Any], /) -> int | None: ...
 def as_bytes(samples: NDArray[Any], /) -> NDArray[np.uint8] | None: ...
+
+# neighbors
+
+class Metric(Enum):
+    l2 = 0
+    l1 = 1
+    cosine = 2
+
+class Route(Enum):
+    automatic = 0
+    plain = 1
+    all_features = 2
+    sketch = 3
+
+class Index:
+    def search(
+        self, queries: NDArray[Any], k: int, /
+    ) -> tuple[NDArray[np.float64], NDArray[np.int64]]: ...
+
+def build_index(
+    references: NDArray[Any], metric: Metric, queries: int, k: int, route: Route, /
+) -> Index: ...
+def pairwise_distances(
+    left: NDArray[Any], right: NDArray[Any], metric: Metric, /
+) -> NDArray[np.float64]: ...
+def count_votes(
+    classes: NDArray[np.int64],
+    weights: NDArray[np.float64],
+    class_count: int,
+    ks: NDArray[np.int64],
+    ties_to_nearest: bool,
+    /,
+) -> NDArray[np.int64]: ...

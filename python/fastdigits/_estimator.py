@@ -1,5 +1,7 @@
 """Input checks that the scikit-learn estimators share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,17 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from fastdigits._arrays import Array, as_matrix, as_samples
+
+
+@contextmanager
+def unchanged_on_failure(estimator: BaseEstimator) -> Iterator[None]:
+    """Put the estimator's attributes back if fitting fails or is interrupted."""
+    before = vars(estimator).copy()
+    try:
+        yield
+    except BaseException:
+        estimator.__dict__ = before
+        raise
 
 
 def checked_matrix(estimator: BaseEstimator, X: ArrayLike, *, fitting: bool) -> Array:

@@ -4,6 +4,7 @@
 #include "kernels/loops/dense.hpp"
 #include "kernels/loops/ntuple.hpp"
 #include "kernels/loops/rows.hpp"
+#include "kernels/loops/scan.hpp"
 
 namespace fastdigits {
 
@@ -16,8 +17,8 @@ extern constinit const Kernels FASTDIGITS_ISA_TABLE{
     .byte_rows = row_kernels<uint8_t>,
     .float_rows = row_kernels<float>,
     .double_rows = row_kernels<double>,
-    .scan_l2 = {},
-    .scan_l1 = {},
+    .scan_l2 = l2_scan_kernels,
+    .scan_l1 = l1_scan_kernels,
 };
 
 }  // namespace fastdigits

@@ -1,0 +1,114 @@
+#include "neighbors/index.hpp"
+
+#include <numeric>
+
+#include "base/parallel.hpp"
+#include "neighbors/batch_search.hpp"
+#include "neighbors/distance.hpp"
+
+namespace fastdigits {
+namespace {
+
+// Threads get batches of queries when there are many, and shares of the references when few.
+struct Division {
+  Division(size_t queries, size_t k, size_t bytes_per_query) {
+    const size_t threads = thread_count();
+    const size_t largest = std::clamp<size_t>((size_t{1} << 16) / k, 12, 96);
+    batch_size = std::min(largest, round_up(divide_up(queries, 2 * threads), 12));
+    batches = divide_up(queries, batch_size);
+    const size_t worthwhile = 1 + queries * bytes_per_query / (size_t{1} << 22);
+    shares = std::min(divide_up(threads, batches), worthwhile);
+  }
+
+  size_t batch_size;
+  size_t batches;
+  size_t shares;
+};
+
+void write(const NeighborList& neighbors, size_t query, const Neighbors& out) {
+  for (size_t i = 0; i < out.rows.columns; ++i) {
+    // A list is short only if another thread changed the arrays during the search.
+    const Neighbor neighbor = i < neighbors.size() ? neighbors[i] : Neighbor{unbounded, 0};
+    out.distances.row(query)[i] = neighbor.distance;
+    out.rows.row(query)[i] = neighbor.row;
+  }
+}
+
+// search(batch, share) returns a list for each query; query_at(batch, i) says whose it is.
+template <class Search, class QueryAt>
+void run(const Division& division, const Search& search, const QueryAt& query_at,
+         const Neighbors& out) {
+  const size_t shares = division.shares;
+  std::vector<std::vector<NeighborList>> found(division.batches * shares);
+  const auto merge_and_write = [&](size_t batch) {
+    std::vector<NeighborList> lists = std::move(found[batch * shares]);
+    for (size_t i = 0; i < lists.size(); ++i) {
+      for (size_t share = 1; share < shares; ++share) {
+        const NeighborList& more = found[batch * shares + share][i];
+        const auto middle = lists[i].insert(lists[i].end(), more.begin(), more.end());
+        std::inplace_merge(lists[i].begin(), middle, lists[i].end());
+      }
+      write(lists[i], query_at(batch, i), out);
+    }
+  };
+  parallel_for(found.size(), 1, [&](Block task) {
+    found[task.first] = search(task.first / shares, Share{task.first % shares, shares});
+    if (shares == 1) merge_and_write(task.first);
+  });
+  for (size_t batch = 0; shares > 1 && batch < division.batches; ++batch) merge_and_write(batch);
+}
+
+// Each block of references meets all the queries of the batch while it is in cache.
+std::vector<NeighborList> measure_every_pair(const Points& queries, size_t first_query,
+                                             size_t query_count, const Points& references, size_t k,
+                                             Share share) {
+  ExactDistances exact(queries, references);
+  std::vector<TopK<Neighbor>> nearest(query_count, TopK<Neighbor>(k));
+  const size_t block = rows_per_pass(references.features());
+  std::vector<uint32_t> rows;
+  for (size_t first = share.index * block; first < references.size();
+       first += share.count * block) {
+    checkpoint();
+    rows.resize(std::min(block, references.size() - first));
+    std::iota(rows.begin(), rows.end(), first);
+    for (size_t query = 0; query < query_count; ++query) {
+      const std::span<const double> distances = exact.measure(first_query + query, rows);
+      for (size_t i = 0; i < rows.size(); ++i) nearest[query].offer({distances[i], rows[i]});
+    }
+  }
+  std::vector<NeighborList> found(query_count);
+  std::ranges::transform(nearest, found.begin(), &TopK<Neighbor>::take_sorted);
+  return found;
+}
+
+}  // namespace
+
+Index::Index(const Samples& references, Metric metric, const Workload& workload)
+    : references_(references, {metric, &active_kernels()}) {
+  if (filter_pays(size(), features(), workload)) filter_.emplace(references_, workload);
+}
+
+void Index::search(const Samples& samples, const Neighbors& out) const {
+  const Points queries(samples, references_.space());
+  const size_t k = out.rows.columns;
+  if (queries.size() == 0) return;
+  if (!filter_) {
+    const Division division(queries.size(), k, 8 * size() * features());
+    const auto query_at = [&](size_t batch, size_t i) { return batch * division.batch_size + i; };
+    const auto search = [&](size_t batch, Share share) {
+      const size_t first = query_at(batch, 0);
+      const size_t count = std::min(division.batch_size, queries.size() - first);
+      return measure_every_pair(queries, first, count, references_, k, share);
+    };
+    return run(division, search, query_at, out);
+  }
+  const Division division(queries.size(), k, size() * filter_->encoder.width());
+  const GridRows on_grid = filter_->grid.quantise(queries);
+  const Groups batches(on_grid.bytes, *filter_->plan.guide, division.batch_size);
+  const FilterJob job{*filter_, references_, queries, on_grid, batches, k};
+  run(
+      division, [&](size_t batch, Share share) { return search_batch(job, batch, share); },
+      [&](size_t batch, size_t i) { return batches.rows(batch)[i]; }, out);
+}
+
+}  // namespace fastdigits

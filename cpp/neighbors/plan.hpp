@@ -1,0 +1,27 @@
+// Chooses how to search. A plan changes the time that a search takes, and never its result.
+#pragma once
+
+#include "neighbors/sketch.hpp"
+
+namespace fastdigits {
+
+// Tests and benchmarks force a route; users always get the automatic one.
+enum class Route : uint8_t { automatic, plain, all_features, sketch };
+
+struct Workload {
+  size_t queries;
+  size_t k;
+  Route route = Route::automatic;
+};
+
+// Whether to prepare the references at all, or to measure every pair.
+bool filter_pays(size_t references, size_t features, const Workload& workload);
+
+struct Plan {
+  SketchPointer guide;
+  SketchPointer sketch;
+};
+
+Plan make_plan(ByteMatrix references, Space space, const Workload& workload);
+
+}  // namespace fastdigits

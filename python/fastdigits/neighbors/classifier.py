@@ -1,0 +1,260 @@
+"""k nearest neighbours as a scikit-learn estimator."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.multiclass import unique_labels
+from sklearn.utils.validation import check_is_fitted
+
+from fastdigits import _core
+from fastdigits._arrays import Array, as_samples, row_chunks
+from fastdigits._estimator import (
+    checked_labels,
+    checked_matrix,
+    checked_weights,
+    unchanged_on_failure,
+)
+from fastdigits.neighbors.multiplicity import search_by_weight
+from fastdigits.neighbors.searcher import (
+    Neighbors,
+    Searcher,
+    checked_k,
+    checked_metric,
+    without_self,
+)
+from fastdigits.neighbors.voting import check_voting, vote_weights, winners
+
+# A fitted model is prepared as if for this many queries.
+_EXPECTED_QUERIES = 1_000_000
+
+
+class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
+    """Exact k-nearest-neighbour classifier, which prepares its references once, in `fit`.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=5
+    weights : {"uniform", "distance", "similarity"}, default="uniform"
+    metric : {"l2", "l1", "cosine", "minkowski"}, default="l2"
+    tie_break : {"lowest", "nearest"}, default="lowest"
+        As in `knn_predict`.
+    p : {1, 2}, default=2
+        The power for ``metric="minkowski"``. As in scikit-learn, where that is the default metric,
+        ``p=1`` alone selects L1.
+    class_weight : dict, "balanced" or None, default=None
+        Multiplies the votes of each class. It does not change which rows are neighbours.
+    copy : bool, default=True
+        If False, `X` is borrowed and must not change. A large one, such as a memory map, is then
+        read in chunks by every search, and never held whole.
+    verbose : bool, default=False
+        Show a progress bar during long searches.
+
+    Attributes
+    ----------
+    references_ : array of shape (n_samples, n_features)
+    classes_ : array of shape (n_classes,)
+    label_codes_ : array of shape (n_samples,)
+        Each reference's position in `classes_`.
+    sample_weight_ : array of shape (n_samples,) or None
+        A weight is a multiplicity: neighbours are taken until their weights total `n_neighbors`.
+
+    Examples
+    --------
+    >>> model = KNeighborsClassifier(n_neighbors=1).fit([[0], [2], [9]], [0, 0, 1])
+    >>> model.predict([[1], [8]]).tolist()
+    [0, 1]
+    """
+
+    _fitted_shapes: ClassVar[dict[str, tuple[str | int, ...]]] = {
+        "references_": ("n_samples_fit_", "n_features_in_"),
+        "classes_": ("classes",),
+        "label_codes_": ("n_samples_fit_",),
+        "sample_weight_": ("n_samples_fit_",),
+        "class_weight_": ("classes",),
+    }
+
+    def __init__(
+        self,
+        n_neighbors: int = 5,
+        *,
+        weights: str = "uniform",
+        metric: str = "l2",
+        p: float = 2,
+        tie_break: str = "lowest",
+        class_weight: Any = None,
+        copy: bool = True,
+        verbose: bool = False,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.weights = weights
+        self.metric = metric
+        self.p = p
+        self.tie_break = tie_break
+        self.class_weight = class_weight
+        self.copy = copy
+        self.verbose = verbose
+
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> "KNeighborsClassifier":
+        """Take `X` as the references, with labels `y`."""
+        with unchanged_on_failure(self):
+            references = checked_matrix(self, X, fitting=True)
+            labels = checked_labels(y, len(references))
+            if self.copy:
+                samples = as_samples(references, prefer_bytes=True)
+                shared = np.may_share_memory(samples, references)
+                references = samples.copy() if shared else samples
+            else:
+                for chunk in row_chunks(*references.shape):
+                    as_samples(references[chunk], first_row=chunk.start)
+            weights = checked_weights(sample_weight, len(labels))
+            self._store(references, labels, np.unique(labels), weights)
+            self._current_searcher()
+        return self
+
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> "KNeighborsClassifier":
+        """Add references, which may bring new classes. The next search prepares them.
+
+        `classes` names classes that `predict_proba` should have columns for even before they occur.
+        """
+        first = not hasattr(self, "references_")
+        with unchanged_on_failure(self):
+            added = as_samples(checked_matrix(self, X, fitting=first), prefer_bytes=True)
+            labels = checked_labels(y, len(added))
+            weights = checked_weights(sample_weight, len(added))
+            known = [] if classes is None else [np.asarray(classes)]
+            if not first:
+                known.append(self.classes_)
+                if weights is not None or self.sample_weight_ is not None:
+                    parts = ((self.sample_weight_, self.n_samples_fit_), (weights, len(added)))
+                    weights = np.concatenate([np.ones(n) if w is None else w for w, n in parts])
+            all_classes = unique_labels(labels, *known)
+            if not first:
+                labels = np.concatenate([self.classes_[self.label_codes_], labels])
+            self._store(self._appended(added, first), labels, all_classes, weights)
+        return self
+
+    def kneighbors(
+        self,
+        X: ArrayLike | None = None,
+        n_neighbors: int | None = None,
+        return_distance: bool = True,
+    ) -> Neighbors | Array:
+        """Return distances and rows as `knn_search` does; without `X`, of each reference's others."""
+        k = self.n_neighbors if n_neighbors is None else n_neighbors
+        if X is None:
+            check_is_fitted(self)
+            k = checked_k(k, self.n_samples_fit_ - 1, "n_neighbors")
+            found = without_self(self._search(self.references_, k + 1), 0)
+        else:
+            queries = checked_matrix(self, X, fitting=False)
+            found = self._search(queries, checked_k(k, self.n_samples_fit_, "n_neighbors"))
+        return found if return_distance else found[1]
+
+    def predict(self, X: ArrayLike) -> Array:
+        """Return the class that wins each row's vote."""
+        queries = checked_matrix(self, X, fitting=False)
+        predicted = np.empty(len(queries), np.int64)
+        for rows, classes, votes in self._ballots(queries):
+            ks = [classes.shape[1]]
+            predicted[rows] = winners(classes, votes, len(self.classes_), self.tie_break, ks)[:, 0]
+        return self.classes_[predicted]
+
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """Return each class's share of each row's vote, in the order of `classes_`."""
+        queries = checked_matrix(self, X, fitting=False)
+        n_classes = len(self.classes_)
+        shares = np.empty((len(queries), n_classes))
+        for rows, classes, votes in self._ballots(queries):
+            cells = classes + n_classes * np.arange(len(classes))[:, None]
+            totals = np.bincount(cells.ravel(), votes.ravel(), len(classes) * n_classes)
+            shares[rows] = totals.reshape(-1, n_classes) / votes.sum(axis=1, keepdims=True)
+        return shares
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Prepared references suit only this CPU.
+        state = super().__getstate__()
+        return {name: state[name] for name in state.keys() - {"_searcher", "_spare"}}
+
+    def _checked_metric(self) -> _core.Metric:
+        if self.p not in (1, 2):
+            raise ValueError(f"p must be 1 or 2, not {self.p!r}")
+        by_power = self.metric in ("minkowski", "l2")
+        metric = checked_metric(f"l{int(self.p)}" if by_power else self.metric)
+        check_voting(self.weights, self.tie_break, metric)
+        return metric
+
+    def _store(
+        self, references: Array, labels: Array, classes: Array, weights: Array | None
+    ) -> None:
+        self._checked_metric()
+        checked_k(self.n_neighbors, np.iinfo(np.int64).max, "n_neighbors")
+        self.references_ = references
+        self.n_samples_fit_ = len(references)
+        self.classes_ = classes
+        self.label_codes_ = np.searchsorted(classes, labels)
+        self.sample_weight_ = weights
+        self.class_weight_ = None
+        if self.class_weight is not None:
+            combined = checked_weights(weights, len(labels), self.class_weight, labels)
+            assert combined is not None
+            before = np.bincount(self.label_codes_, weights, len(classes))
+            after = np.bincount(self.label_codes_, combined, len(classes))
+            self.class_weight_ = after / np.where(before > 0, before, 1)
+
+    def _appended(self, added: Array, first: bool) -> Array:
+        """Return the references and then `added`, in a buffer with room to grow."""
+        old = added[:0] if first else self.references_
+        size = len(old) + len(added)
+        dtype = np.result_type(old, added)
+        # The owner is recorded too: a shallow copy of the model must not write to the same room.
+        owner, spare = getattr(self, "_spare", (None, old))
+        if owner is not old or len(spare) < size or spare.dtype != dtype:
+            spare = np.empty((size + len(old) // 2, added.shape[1]), dtype)
+            spare[: len(old)] = old
+        spare[len(old) : size] = added
+        self._spare = (spare[:size], spare)
+        return self._spare[0]
+
+    def _current_searcher(self) -> Searcher:
+        metric = self._checked_metric()
+        searcher: Searcher | None = getattr(self, "_searcher", None)
+        if not searcher or searcher.references is not self.references_ or searcher.metric != metric:
+            searcher = self._searcher = Searcher(
+                self.references_, metric, _EXPECTED_QUERIES, self.n_neighbors, keep=self.copy
+            )
+        return searcher
+
+    def _search(self, queries: Array, k: int) -> Neighbors:
+        return self._current_searcher().search(queries, k, progress=self.verbose)
+
+    def _ballots(self, queries: Array) -> Iterator[tuple[slice | Array, Array, Array]]:
+        """Yield which queries they are for, and the classes and votes of their neighbours."""
+        searcher, k = self._current_searcher(), self.n_neighbors
+        if self.sample_weight_ is None:
+            k = checked_k(k, self.n_samples_fit_, "n_neighbors")
+            for chunk, found in searcher.search_in_chunks(queries, k, progress=self.verbose):
+                yield chunk, *self._votes(*found, 1)
+        else:
+            for which, *found in search_by_weight(
+                searcher, queries, k, self.sample_weight_, progress=self.verbose
+            ):
+                yield which, *self._votes(*found)
+
+    def _votes(self, distances: Array, rows: Array, counts: Array | int) -> tuple[Array, Array]:
+        classes = self.label_codes_[rows].astype(np.int64, copy=False)
+        votes = vote_weights(distances, self.weights) * counts
+        if self.class_weight_ is not None:
+            weighted = votes * self.class_weight_[classes]
+            votes = np.where(weighted.any(axis=1, keepdims=True), weighted, votes)
+        return classes, votes
