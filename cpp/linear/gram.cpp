@@ -12,6 +12,7 @@ namespace {
 template <class In, class T>
 struct FloatPacker {
   using Word = T;
+  using Sum = double;
   static constexpr size_t run_rows = 256;
   static constexpr size_t panel_size = run_rows * panel_columns;
 
@@ -55,6 +56,7 @@ struct FloatPacker {
 // A panel holds its columns twice: packed as a left operand, then as a right one.
 struct BytePacker {
   using Word = uint32_t;
+  using Sum = uint32_t;  // 32 * 512 * 255 * 255 < 2^32
   static constexpr size_t run_rows = 512;
 
   const ByteProductKernels& kernels;
@@ -105,16 +107,26 @@ std::vector<bool> find_sparse_columns(ByteMatrix samples) {
 
 // Adds to the whole row of `out` of each of `columns`. At most 65,536 rows, so no sum wraps.
 void add_sparse_products(ByteMatrix rows, std::span<const size_t> columns, MatrixView<double> out) {
-  parallel_for(columns.size(), 16, [&](Block group) {
+  constexpr size_t strip_rows = 64;  // a strip's cache lines serve all the columns of a group
+  parallel_for(columns.size(), 32, [&](Block group) {
     const size_t width = rows.columns;
     Buffer<uint32_t> sums(group.count * width, 0);
-    for (size_t row = 0; row < rows.rows; ++row) {
-      const uint8_t* values = rows.row(row);
+    std::array<const uint8_t*, strip_rows> hits{};
+    for (size_t strip = 0; strip < rows.rows; strip += strip_rows) {
+      const uint8_t* end = rows.row(std::min(strip + strip_rows, rows.rows));
       for (size_t i = 0; i < group.count; ++i) {
-        const uint8_t value = values[columns[group.first + i]];
-        if (value == 0) continue;
+        const size_t column = columns[group.first + i];
+        size_t count = 0;
+#pragma GCC unroll 4
+        for (const uint8_t* row = rows.row(strip); row != end; row += width) {
+          hits[count] = row;
+          count += static_cast<size_t>(row[column] != 0);
+        }
         uint32_t* __restrict sum = &sums[i * width];
-        for (size_t j = 0; j < width; ++j) sum[j] += static_cast<uint16_t>(value * values[j]);
+        for (const uint8_t* row : std::span(hits).first(count)) {
+          const uint8_t value = row[column];
+          for (size_t j = 0; j < width; ++j) sum[j] += static_cast<uint16_t>(value * row[j]);
+        }
       }
     }
     for (size_t i = 0; i < group.count; ++i) {

@@ -19,7 +19,8 @@ constexpr size_t panel_columns = 48;
 // Adds the products of `columns` (ascending) to the upper triangle of `out`. A Packer has
 //   run_rows, panel_size: the rows in a run, and the Words in one panel of one run
 //   pack(first_row, rows, columns, panel)
-//   multiply(left, left_columns, right, right_columns, rows, tile), with Words for sums
+//   multiply(left, left_columns, right, right_columns, rows, tile), which gives a tile of Words
+//   Sum: the type in which the tiles of up to 32 runs are added
 // `after_chunk(first_row, rows)` is called while each chunk is still in cache.
 template <class Packer, class AfterChunk>
 void add_column_products(const Packer& packer, size_t rows, std::span<const size_t> columns,
@@ -55,7 +56,7 @@ void add_column_products(const Packer& packer, size_t rows, std::span<const size
       const auto left_columns = columns_of(left);
       const auto right_columns = columns_of(right);
       alignas(64) std::array<Word, tile_size> tile{};
-      std::array<double, tile_size> sums{};
+      std::array<typename Packer::Sum, tile_size> sums{};
       for (size_t row = 0; row < chunk_rows; row += run_rows) {
         packer.multiply(panel_at(row, left), left_columns.size(), panel_at(row, right),
                         right_columns.size(), std::min(run_rows, chunk_rows - row), tile.data());

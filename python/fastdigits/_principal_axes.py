@@ -1,0 +1,128 @@
+"""The ways to find principal axes, and the choice among them."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import qr, svd
+from sklearn.utils.extmath import randomized_svd
+
+from fastdigits import _core
+from fastdigits._arrays import Array, row_chunks
+from fastdigits._eigen import component_count, leading_eigenpairs
+
+# Down to these fractions of the largest, a sum of squares from a Gram matrix has four good digits.
+_RESOLVED_IN_FLOAT32 = 1e-4
+_RESOLVED_IN_FLOAT64 = 1e-11
+_MOST_VALUES_FOR_SVD = 1 << 22
+_EPSILON = np.finfo(np.float64).eps
+
+
+class Axes(NamedTuple):
+    mean: Array
+    vectors: Array  # orthonormal rows
+    squares: Array  # the summed squares of the centred samples along each vector, descending
+    total: float  # the same along all directions
+
+    def resolved(self, fraction: float, n_samples: int) -> bool:
+        """Whether each axis has this fraction of the first. Centring empties the n-th anyway."""
+        squares = self.squares[: n_samples - 1]
+        return bool((squares >= fraction * squares[:1]).all())
+
+
+def exact_axes(X: Array, wanted: float, advance: Callable[[], object]) -> Axes:
+    """Use the smaller Gram matrix, in the cheapest precision that resolves the wanted axes.
+
+    `advance` is called when a Gram matrix is ready.
+    """
+    rows, columns = X.shape
+    small = X.size <= _MOST_VALUES_FOR_SVD
+    if rows < columns:
+        axes = _from_rows(X, wanted, advance)
+    else:
+        single = X.dtype == np.float32 and rows * columns**2 > _MOST_VALUES_FOR_SVD
+        axes = _from_columns(X, wanted, advance, precise=not single)
+        if single and not axes.resolved(_RESOLVED_IN_FLOAT32, rows):
+            axes = _from_columns(X, wanted, advance, precise=True)
+    # The columns of bytes cannot differ in scale enough to need more.
+    if small and X.dtype != np.uint8 and not axes.resolved(_RESOLVED_IN_FLOAT64, rows):
+        return svd_axes(X, wanted)
+    return _completed(axes, wanted, X.shape)
+
+
+def svd_axes(X: Array, wanted: float) -> Axes:
+    """Decompose a centred copy: slow, but it resolves variances down to 1e-24 of the largest."""
+    mean, total = _mean_and_total(X)
+    _, values, vectors = svd(X - mean, full_matrices=False, overwrite_a=True, check_finite=False)
+    count = component_count(values**2, wanted)
+    values[values < values[0] * max(X.shape) * _EPSILON] = 0
+    return Axes(mean, vectors[:count], values[:count] ** 2, total)
+
+
+def randomized_axes(X: Array, count: int, **options: object) -> Axes:
+    """Approximate the axes of a centred copy, with `options` for scikit-learn's randomized_svd."""
+    mean, total = _mean_and_total(X)
+    _, values, vectors = randomized_svd(X - mean, count, **options)
+    return Axes(mean, vectors, _without_noise(values**2, X.shape), total)
+
+
+def _from_columns(X: Array, wanted: float, advance: Callable[[], object], precise: bool) -> Axes:
+    mean, gram = _core.gram(X, precise=precise)
+    advance()
+    total = _finite(np.trace(gram))
+    varying = np.flatnonzero(np.diag(gram))
+    squares, found = leading_eigenpairs(gram[varying].take(varying, axis=1), wanted)
+    vectors = np.zeros((len(found), len(mean)))
+    vectors[:, varying] = found
+    return Axes(mean, vectors, squares, total)
+
+
+def _from_rows(X: Array, wanted: float, advance: Callable[[], object]) -> Axes:
+    """Each axis is a mix of the rows, so wide data needs only their products with each other."""
+    mean, total = _mean_and_total(X)
+    origin = np.zeros(len(X))
+    gram = sum(_core.gram(columns, origin)[1] for columns in _centred_columns(X, mean))
+    advance()
+    squares, mixes = leading_eigenpairs(np.asarray(gram), wanted)
+    vectors = np.vstack(
+        [
+            _core.affine_map(columns, origin, mixes, np.zeros(len(mixes)), True)
+            for columns in _centred_columns(X, mean)
+        ]
+    )
+    if squares[-1] > 1e-6 * squares[0]:
+        vectors /= np.linalg.norm(vectors, axis=0)
+    else:  # the weakest mixes are mostly rounding error
+        vectors = qr(vectors, mode="economic", check_finite=False)[0]
+    return Axes(mean, vectors.T, squares, total)
+
+
+def _centred_columns(X: Array, mean: Array) -> Iterator[Array]:
+    for part in row_chunks(len(mean), 8 * len(X)):
+        yield np.subtract(X[:, part].T, mean[part, None], order="C")
+
+
+def _completed(axes: Axes, wanted: float, shape: tuple[int, ...]) -> Axes:
+    """Add axes along constant columns, if there are too few others."""
+    missing = max(int(wanted), 1) - len(axes.vectors)
+    vectors, squares = axes.vectors, axes.squares
+    if missing > 0:
+        units = np.zeros((missing, shape[1]))
+        units[np.arange(missing), np.flatnonzero(~vectors.any(axis=0))[:missing]] = 1
+        vectors, squares = np.vstack([vectors, units]), np.r_[squares, np.zeros(missing)]
+    return axes._replace(vectors=vectors, squares=_without_noise(squares, shape))
+
+
+def _without_noise(squares: Array, shape: tuple[int, ...]) -> Array:
+    return np.where(squares > squares[0] * (min(shape) + 8) * _EPSILON, squares, 0)
+
+
+def _mean_and_total(X: Array) -> tuple[Array, float]:
+    mean, variance = _core.column_moments(X)
+    return mean, _finite(variance.sum() * len(X))
+
+
+def _finite(total: float) -> float:
+    if not np.isfinite(total):
+        raise ValueError("X is too large: its variance overflows float64")
+    return float(total)
