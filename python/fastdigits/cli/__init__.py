@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from fastdigits import __version__
-from fastdigits.cli.info import info
+from fastdigits.cli import compare, evaluate, info, predict, train, tune
 from fastdigits.cli.terminal import say
 
 _INTERRUPTED = 130  # what a shell reports for a program that SIGINT ended
@@ -40,7 +40,14 @@ def _one_line(error: Exception) -> str:
 
 @click.group(
     cls=_Group,
-    commands=[info],
+    commands=[
+        compare.compare,
+        evaluate.evaluate,
+        info.info,
+        predict.predict,
+        train.train,
+        tune.tune,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="fastdigits")

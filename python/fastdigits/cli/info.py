@@ -5,15 +5,16 @@ import json
 import click
 
 import fastdigits as fd
+from fastdigits.cli.options import json_option
+from fastdigits.cli.terminal import print_facts
 
 
-@click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@click.command(short_help="Show the version, instruction set and threads.")
+@json_option
 def info(as_json: bool) -> None:
-    """Show the version, the instruction set in use and the number of threads."""
+    """Show the version, the instruction set in use, those available, and the number of threads."""
     facts = fd.info()
     if as_json:
         click.echo(json.dumps(facts))
-        return
-    for name, value in facts.items():
-        click.echo(f"{name:16}{', '.join(value) if isinstance(value, list) else value}")
+    else:
+        print_facts(list({**facts, "available_isas": ", ".join(facts["available_isas"])}.items()))

@@ -23,3 +23,10 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
     for first, *others in cells:
         line = [first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]
         click.echo("  ".join(line).rstrip())
+
+
+def print_facts(facts: Sequence[tuple[str, object]]) -> None:
+    """Print each name and its value on a line."""
+    width = max(len(name) for name, _ in facts)
+    for name, value in facts:
+        click.echo(f"{name:{width}}  {value}")

@@ -23,6 +23,7 @@ class _Borrowed(NamedTuple):
 _OURS = {
     "Deskew": "fastdigits",
     "DigitClassifier": "fastdigits",
+    "Flatten": "fastdigits._flatten",
     "GaussianMixture": "fastdigits",
     "GaussianMixtureClassifier": "fastdigits",
     "GradientFeatures": "fastdigits",
