@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import IO, cast
-from zipfile import BadZipFile
 
 Source = str | PathLike[str]
 
@@ -43,7 +42,7 @@ def open_data(path: Source) -> Iterator[IO[bytes]]:
             raise
         except EOFError as error:
             raise DataError(path, "the file is cut short (truncated)") from error
-        except (gzip.BadGzipFile, zlib.error, BadZipFile) as error:
+        except (gzip.BadGzipFile, zlib.error) as error:
             raise DataError(path, f"the compressed data is damaged ({error})") from error
         except ValueError as error:
             raise DataError(path, str(error)) from error

@@ -29,12 +29,16 @@ def entries(folder: Path) -> list[Path]:
     return sorted((p for p in folder.iterdir() if not p.name.startswith(hidden)), key=natural)
 
 
-def list_pictures(folder: Path) -> tuple[list[Path], Array | None]:
+def list_pictures(folder: Path, *, unsorted: bool = False) -> tuple[list[Path], Array | None]:
     """Return a folder's pictures and, if it has a subfolder for each class, their labels."""
     classes = {sub.name: _pictures_under(sub) for sub in entries(folder) if sub.is_dir()}
     classes = {name: paths for name, paths in classes.items() if paths}
-    if len(classes) < 2 and any(map(is_picture, entries(folder))):
+    if (unsorted or len(classes) < 2) and any(map(is_picture, entries(folder))):
         return _pictures_under(folder), None
+    if len(classes) == 1:
+        ((name, paths),) = classes.items()
+        if all(path.parent != folder / name for path in paths):  # only a wrapper
+            return list_pictures(folder / name, unsorted=unsorted)
     if not classes:
         raise DataError(folder, "found no pictures, IDX files, arrays or tables of a data set")
     numeric = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in classes)
@@ -78,17 +82,18 @@ def background_of(samples: Array) -> str | None:
         return None
     survey = samples[:: -(-len(samples) // _SURVEYED)].reshape(-1, *layout)
     grounds = [_background(image) for image in survey]
-    return next((g for g in ("dark", "light") if grounds.count(g) >= 0.8 * len(grounds)), None)
+    return next((g for g in ("dark", "light") if grounds.count(g) >= 0.95 * len(grounds)), None)
 
 
 def _background(image: Array) -> str | None:
-    """Judge by whether the border is near the darkest or the lightest value."""
+    """Judge by the border. Paper is plain, but may be far from the lightest value."""
     low, high = float(image.min()), float(image.max())
     border = np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
-    darker, lighter = np.percentile(border.astype(np.float64), [40, 60])
-    if lighter - low < (high - low) / 3:
+    darker, middle, lighter = np.percentile(border.astype(np.float64), [25, 50, 75])
+    if middle - low < (high - low) / 4:
         return "dark"
-    return "light" if high - darker < (high - low) / 2 else None
+    is_plain = lighter - darker < (high - low) / 3
+    return "light" if is_plain and high - middle < (high - low) / 2 else None
 
 
 def _prepare(path: Path, shape: tuple[int, ...], options: Options) -> Array:

@@ -19,7 +19,13 @@ _LABEL_WORDS = {"label", "labels", "y", "target", "targets", "idx1"}
 _SAMPLE_WORDS = {"image", "images", "img", "imgs", "x", "data", "features", "pixels"}
 _IDX_WORDS = {"idx", "idx1", "idx2", "idx3", "idx4", "ubyte"}
 _FORMAT_WORDS = _IDX_WORDS | {"int", "npy", "npz", "csv", "tsv", "txt", "dat", "data"}
-_MAGIC = {b"\0\0": "idx", b"\x93NUMPY": "npy", b"PK\x03\x04": "npz"}
+_MAGIC = {
+    b"\0\0": "idx",
+    b"\x93NUMPY": "npy",
+    b"PK\x03\x04": "npz",
+    b"\x89PNG": "picture",
+    b"\xff\xd8\xff": "picture",
+}
 
 
 class Part(NamedTuple):
@@ -57,8 +63,13 @@ def split_of(name: str) -> str:
     return splits[0] if len(splits) == 1 else "all"
 
 
-def names_labels(name: str) -> bool:
-    """Tell whether a name is that of labels alone."""
+def are_pair(first: Path, second: Path) -> bool:
+    """Tell whether two files are named like samples and their labels, in either order."""
+    same_subject = _subject(first.name) == _subject(second.name)
+    return same_subject and _names_labels(first.name) != _names_labels(second.name)
+
+
+def _names_labels(name: str) -> bool:
     words = _words(name)
     return bool(words & _LABEL_WORDS) and not words & {"x", "with", "no", "without", "names"}
 
@@ -75,15 +86,18 @@ def _subject(name: str) -> set[str]:
 
 
 def _labels_for(name: str, names: Iterable[str]) -> str | None:
-    matches = (n for n in names if n != name and names_labels(n) and _subject(n) == _subject(name))
+    matches = (n for n in names if n != name and _names_labels(n) and _subject(n) == _subject(name))
     return next(matches, None)
 
 
 def _labels_beside(path: Path) -> Path | None:
-    # A table has labels of its own, unless it is called something like X_train.csv.
-    if is_picture(path) or (format_of(path) == "table" and not _words(path.name) & _SAMPLE_WORDS):
+    if (kind := format_of(path)) == "picture":
         return None
-    files = _data_files(path.parent)
+    files = _data_files(path.parents[1] if path.parent.name == path.name else path.parent)
+    if kind == "table":  # it has labels of its own, unless it is something like X.csv beside y.csv
+        if not _words(path.name) & _SAMPLE_WORDS:
+            return None
+        files = {name: file for name, file in files.items() if file.suffix == path.suffix}
     name = _labels_for(path.name, files)
     return files[name] if name else None
 
@@ -118,7 +132,7 @@ def _folder_parts(folder: Path) -> dict[str, Part]:
 
 def _file_parts(folder: Path, context: str = "") -> dict[str, Part]:
     files = _data_files(folder)
-    paths = [path for name, path in files.items() if not names_labels(name)]
+    paths = [path for name, path in files.items() if not _names_labels(name)]
     paths = [path for path in paths if _words(path.name) & _IDX_WORDS] or paths
     if named := [path for path in paths if split_of(path.name) != "all"]:
         chosen = _one_per_split(folder, named)
@@ -141,7 +155,7 @@ def _one_per_split(folder: Path, paths: list[Path]) -> dict[str, Path]:
 def _archive_parts(path: Path, names: list[str]) -> dict[str, Part]:
     if names == ["arr_0", "arr_1"]:  # np.savez(path, X, y)
         return {"all": Part(path, arrays=("arr_0", "arr_1"))}
-    samples = [name for name in names if not names_labels(name)]
+    samples = [name for name in names if not _names_labels(name)]
     samples = [name for name in samples if _words(name) & _SAMPLE_WORDS] or samples
     parts = {split_of(n): Part(path, arrays=(n, _labels_for(n, names))) for n in samples}
     if not parts or len(parts) < len(samples):

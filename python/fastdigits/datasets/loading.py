@@ -13,7 +13,7 @@ from fastdigits._arrays import Array
 from fastdigits.datasets import catalogue
 from fastdigits.datasets.files import DataError, Source
 from fastdigits.datasets.folders import background_of, common_shape, list_pictures
-from fastdigits.datasets.layout import Part, find_parts, names_labels, split_of
+from fastdigits.datasets.layout import Part, are_pair, find_parts, split_of
 from fastdigits.datasets.parts import read_part
 from fastdigits.datasets.records import Options, Samples
 
@@ -80,7 +80,7 @@ def load_dataset(
         part = parts.get("all")
     if part is None:
         raise DataError(source, f"has no {split} part, only: {', '.join(parts)}")
-    if split == "test" and part.path.is_dir() and "train" in parts and not as_paths:
+    if split == "test" and "train" in parts and parts["train"].path.is_dir() and not as_paths:
         # Pictures of mixed sizes must come out in the shape that the training part has.
         training_pictures = list_pictures(parts["train"].path)[0]
         options = replace(options, sample_shape=common_shape(training_pictures))
@@ -126,7 +126,7 @@ def load_inputs(sources: Sequence[Source], **options: Any) -> Samples:
     `as_paths`. Labels come back if every source has them, and names if any source has them.
     """
     reading = Options(**options)
-    loaded = [read_part(_testing(source, reading), reading) for source in sources]
+    loaded = [read_part(_testing(source, reading), reading, unsorted=True) for source in sources]
     if len(loaded) == 1:
         return loaded[0]
     labels = [samples.y for samples in loaded if samples.y is not None]
@@ -167,13 +167,13 @@ def _resolve(
     """Return the training part and, if there is one, the test part."""
     paths = [Path(source) for source in sources]
     if len(paths) == 4:
-        return Part(*paths[:2]), Part(*paths[2:])  # type: ignore[arg-type]
+        return Part(paths[0], paths[1]), Part(paths[2], paths[3])
     if len(paths) > 2:
         raise ValueError(
             "give one name or path, two paths (train, test) or four files (train images, train "
             f"labels, test images, test labels), not {len(paths)}"
         )
-    if len(paths) == 2 and sum(names_labels(path.name) and path.is_file() for path in paths) == 1:
+    if len(paths) == 2 and are_pair(*paths):
         return Part(paths[0], paths[1]), None
     parts = _find(sources[0] if sources else "sample", splits, options)
     if (train := _training(parts)) is None:

@@ -1,10 +1,12 @@
 """NumPy's .npy and .npz, read without pickle and without trusting the sizes in their headers."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from math import prod
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.lib import format as npy
@@ -21,7 +23,7 @@ def read_npy(path: Path) -> Array:
 
 def array_names(path: Path) -> list[str]:
     """List the arrays in a .npz file."""
-    with open_data(path) as stream, ZipFile(stream) as archive:
+    with _open_archive(path) as archive:
         names = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
         if not names:
             raise ValueError("no NumPy arrays: unpack an archive, or save a spreadsheet as CSV")
@@ -30,12 +32,18 @@ def array_names(path: Path) -> list[str]:
 
 def read_npz(path: Path, name: str) -> Array:
     """Read one array of a .npz file."""
-    with (
-        open_data(path) as stream,
-        ZipFile(stream) as archive,
-        archive.open(f"{name}.npy") as member,
-    ):
+    with _open_archive(path) as archive, archive.open(f"{name}.npy") as member:
         return _read_array(member)
+
+
+@contextmanager
+def _open_archive(path: Path) -> Iterator[ZipFile]:
+    with open_data(path) as stream:
+        try:
+            with ZipFile(stream) as archive:
+                yield archive
+        except (BadZipFile, OSError, RuntimeError) as error:
+            raise ValueError(f"the archive is damaged or cut short ({error})") from error
 
 
 def _read_array(stream: IO[bytes]) -> Array:

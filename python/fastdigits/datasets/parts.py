@@ -14,34 +14,37 @@ from fastdigits.datasets.idx import read_idx
 from fastdigits.datasets.layout import Part, format_of
 from fastdigits.datasets.npz import array_names, read_npy, read_npz
 from fastdigits.datasets.records import Options, Samples
-from fastdigits.datasets.tables import read_table
+from fastdigits.datasets.tables import read_label_table, read_table
 
 _QMNIST_COLUMNS = 8  # the class, then facts about the writer
 
 
-def read_part(part: Part, options: Options) -> Samples:
-    """Return the samples of a part, in `options.sample_shape` if that is set."""
+def read_part(part: Part, options: Options, *, unsorted: bool = False) -> Samples:
+    """Return the samples of a part, in `options.sample_shape` if that is set.
+
+    With `unsorted`, pictures that lie beside class folders count too, and then none has a label.
+    """
     path = part.path
     if path.is_dir():
-        return read_pictures(*list_pictures(path), options)
+        return read_pictures(*list_pictures(path, unsorted=unsorted), options)
     kind = format_of(path)
     if kind == "picture":
         return read_pictures([path], None, options)
     if options.as_paths:
         raise DataError(path, "this model needs pictures, or a folder of them for each class")
 
+    y, names = None, None
     if kind == "table":
-        X, y, names = read_table(
-            path, replace(options, label_column="none") if part.labels else options
-        )
+        if part.labels and options.label_column is None:
+            options = replace(options, label_column="none")
+        X, y, names = read_table(path, options)
     elif part.arrays:
-        X, y, names = read_npz(path, part.arrays[0]), None, None
-        if part.arrays[1]:
-            y = read_npz(path, part.arrays[1])
+        X = read_npz(path, part.arrays[0])
+        y = read_npz(path, part.arrays[1]) if part.arrays[1] else None
     else:
-        X, y, names = _read_array(path), None, None
+        X = _read_array(path)
     X = _checked_samples(path, X, options.sample_shape)
-    if part.labels:
+    if part.labels and y is None:
         y = _read_array(part.labels)
     if y is not None:
         y = _checked_labels(part.labels or path, y)
@@ -59,8 +62,7 @@ def _read_array(path: Path) -> Array:
         case "npz":
             return read_npz(path, array_names(path)[0])
         case "table":
-            labels = read_table(path, Options(label_column="last"), labels_only=True).y
-            return np.asarray(labels)
+            return read_label_table(path)
         case _:
             return read_idx(path)
 

@@ -23,7 +23,8 @@ _FORMATS = {
     "WEBP": ".webp",
     "PPM": ".pbm .pgm .ppm .pnm",
 }
-SUFFIXES = frozenset(" ".join(_FORMATS.values()).split())
+# Pictures that cannot be read count too, so that they are refused and not passed over.
+_SUFFIXES = {*" ".join(_FORMATS.values()).split(), ".heic", ".heif", ".avif"}
 
 
 def open_picture(picture: "Source | Image | ArrayLike", *, grey: bool = False) -> Array:
@@ -59,7 +60,7 @@ def open_picture(picture: "Source | Image | ArrayLike", *, grey: bool = False) -
 
 def is_picture(path: Path) -> bool:
     """Tell whether a file is named like a picture."""
-    return path.suffix.lower() in SUFFIXES
+    return path.suffix.lower() in _SUFFIXES
 
 
 def _decode(path: Source) -> "Image":

@@ -1,61 +1,70 @@
-"""Decides which column of a table holds the labels, and which ones only identify the rows."""
+"""Decides which columns of a table are labels, ids, remarks and pixels."""
 
 import re
 from math import prod
+from typing import NamedTuple
 
 import numpy as np
 
 from fastdigits.datasets.records import Options, square_layout
 from fastdigits.datasets.tables.dialect import Dialect, is_number
-from fastdigits.datasets.tables.rows import Table
+from fastdigits.datasets.tables.table import Table
 
-_LABEL_NAME = re.compile(r"(true|class|digit)?(label|class|target|digit|category)s?(id|name)?")
-_ID_NAME = re.compile(r"(image|img|row|sample)?(id|idx|index)|unnamed\d+|file(name)?|path")
+# These match names in lower case, with only their letters and digits.
+_LABEL_NAME = r"(true|class|digit)?(label|class|target|digit|category)s?(id|name)?"
+_ID_NAME = r"(image|img|row|sample)?(id|idx|index)|file(name)?|path"
+_INDEX_NAME = r"(unnamed\d+)?"
+
 _SETTLE = "set label_column= (--label-column) to first, last, none, a name or a position"
 # With fewer rows, labels may all differ by chance; with fewer columns, a width may be square.
 _MANY_ROWS = 64
 _MANY_COLUMNS = 16
 
 
+class Roles(NamedTuple):
+    pixels: list[int]
+    label: int | None
+    identifier: int | None
+
+
 def columns_of_interest(dialect: Dialect, label_column: str | int | None) -> set[int]:
     """Return the columns that may hold something other than pixels."""
-    columns = {0, min(1, dialect.width - 1), dialect.width - 1}
-    columns |= {*_named(dialect, _LABEL_NAME), *_named(dialect, _ID_NAME)}
-    columns |= {c for c, cell in enumerate(dialect.first_row) if cell and not is_number(cell)}
+    columns = {0, dialect.width - 1, *_named(dialect, f"{_LABEL_NAME}|{_ID_NAME}|{_INDEX_NAME}")}
+    columns |= {c for c, cell in enumerate(dialect.first_row) if not is_number(cell)}
     if (chosen := _chosen(dialect, label_column)) is not None:
         columns.add(chosen)
-    return columns
+    # Any of them may be set aside, which makes its neighbour the first or last column.
+    beside = {column + step for column in columns for step in (-1, 1)}
+    return columns | {column for column in beside if 0 <= column < dialect.width}
 
 
-def assign_roles(table: Table, options: Options) -> tuple[int | None, list[int]]:
-    """Return the label column, if there is one, and the other columns that are not features."""
+def assign_roles(table: Table, options: Options) -> Roles:
+    """Go by the user's choice, else by the header, else by the values."""
     dialect, choice = table.dialect, options.label_column
     features = prod(options.sample_shape) if options.sample_shape else None
-    chosen = _chosen(dialect, choice)
-    named = _named(dialect, _LABEL_NAME)
-    ids = [column for column in _id_columns(table, features) if column not in (chosen, *named)]
-    columns = [column for column in range(dialect.width) if column not in ids]
-    if chosen is not None or choice == "none":
-        label = chosen
-    elif choice in ("first", "last"):
-        label = (columns or ids)[0 if choice == "first" else -1]
+    named, ids = _named(dialect, _LABEL_NAME), _named(dialect, _ID_NAME)
+    aside = {*ids, *_index_columns(table, dialect.width - len(ids), features)} - {*named}
+    columns = [column for column in range(dialect.width) if column not in aside] or [0]
+    if choice in ("first", "last"):
+        label: int | None = columns[0 if choice == "first" else -1]
+    elif choice is not None:
+        label = _chosen(dialect, choice)
     elif named:
-        exact = _named(dialect, re.compile("labels?"))
-        if len(exact or named) > 1:
+        label, *others = _named(dialect, "labels?") or named
+        if others:
             raise ValueError(
                 f"{' or '.join(map(dialect.describe, named))} may be labels: {_SETTLE}"
             )
-        label = (exact or named)[0]
     else:
         label = _infer(table, columns, features)
-    if label is not None and label not in table.runs:
-        raise ValueError(f"cannot tell which column holds the labels: {_SETTLE}")
-    return label, [column for column in ids + named if column != label]
+    not_pixels = {label, *named, *_remarks(table)}
+    pixels = _in_order(dialect, [column for column in columns if column not in not_pixels])
+    return Roles(pixels, label, next((column for column in ids if column != label), None))
 
 
-def _named(dialect: Dialect, pattern: re.Pattern[str]) -> list[int]:
+def _named(dialect: Dialect, pattern: str) -> list[int]:
     plain = [re.sub(r"[\W_]", "", name.lower()) for name in dialect.names or ()]
-    return [column for column, name in enumerate(plain) if pattern.fullmatch(name)]
+    return [column for column, name in enumerate(plain) if re.fullmatch(pattern, name)]
 
 
 def _chosen(dialect: Dialect, choice: str | int | None) -> int | None:
@@ -72,24 +81,41 @@ def _chosen(dialect: Dialect, choice: str | int | None) -> int | None:
     raise ValueError(f"none of its {dialect.width} columns is {choice!r}: {_SETTLE}")
 
 
-def _id_columns(table: Table, features: int | None) -> list[int]:
-    dialect = table.dialect
-    ids = _named(dialect, _ID_NAME)
-    if 0 in ids or dialect.width < 3:
-        return ids
-    if dialect.names and not dialect.names[0]:
-        return [0, *ids]
-    if len(set(table.text(0))) < len(table) or features == dialect.width:
-        return ids
-    # A first column with no name to go by, and no value twice.
-    counts = all(cell.isdecimal() for cell in table.text(0))
-    if not counts and not table.is_text(0):
-        return ids
-    has_room = _fits_image(dialect.width - 2 - len(ids), features)
+def _index_columns(table: Table, width: int, features: int | None) -> list[int]:
+    """Find row numbers or file names that no heading gives away. `width` leaves out other ids."""
+    unnamed = [column for column in _named(table.dialect, _INDEX_NAME) if column < 3]
+    cells = table.text(0)
+    if len(set(cells)) < len(table):
+        # An index repeats where frames were joined; but the only spare column holds the labels.
+        is_spare = _fits_image(width - 1, features) and not _named(table.dialect, _LABEL_NAME)
+        return [] if is_spare else unnamed
+    if unnamed or width < 3 or width == features:
+        return unnamed
+    counts = all(cell.isascii() and cell.isdecimal() for cell in cells)
+    if not counts and not table.has_words(0):
+        return []
+    has_room = _fits_image(width - 2, features) and not _fits_image(width - 1, features)
     if len(table) >= _MANY_ROWS:
         in_order = counts and (np.diff(table.values(0).astype(np.float64)) == 1).all()
-        has_room |= in_order or not counts or _fits_image(dialect.width - 1 - len(ids), features)
-    return [0, *ids] if has_room else ids
+        has_room |= in_order or not counts or _fits_image(width - 1, features)
+    return [0] if has_room else []
+
+
+def _remarks(table: Table) -> list[int]:
+    """Find the columns of words or blanks whose headings are not numbered like those of pixels."""
+    names = table.dialect.names
+    plain = [c for c in table.text_columns if names and not re.search(r"\d", names[c])]
+    return [c for c in plain if table.is_blank(c) or not any(map(is_number, set(table.text(c))))]
+
+
+def _in_order(dialect: Dialect, pixels: list[int]) -> list[int]:
+    """Sort columns such as pixel0, pixel1, pixel10, pixel2 by their numbers."""
+    names = dialect.names or []
+    parts = [re.fullmatch(r"(\D+)([0-9]{1,9})", names[column]) for column in pixels if names]
+    numbers = [int(part[2]) for part in parts if part and parts[0] and part[1] == parts[0][1]]
+    if len(numbers) < len(pixels):
+        return pixels
+    return [column for _, column in sorted(zip(numbers, pixels, strict=True))]
 
 
 def _fits_image(width: int, features: int | None) -> bool:
@@ -98,31 +124,37 @@ def _fits_image(width: int, features: int | None) -> bool:
 
 def _infer(table: Table, columns: list[int], features: int | None) -> int | None:
     """Find the labels of a table whose header, if it has one, does not call them that."""
-    words = [column for column in columns if column in table.runs and table.is_text(column)]
+    words = [
+        column for column in table.text_columns if column in columns and table.has_words(column)
+    ]
     if len(columns) == features or len(columns) < 2:
         return None
-    if len(words) == 1:
-        return words[0]
+    if len(words) > 1:
+        names = " or ".join(map(table.dialect.describe, words[:3]))
+        raise ValueError(f"{names} may be labels: {_SETTLE}")
     if words:
-        raise ValueError(f"{' and '.join(map(table.dialect.describe, words[:2]))} hold text")
+        return words[0]
     first, last = columns[0], columns[-1]
-    if names := table.dialect.names:
-        stems = [re.sub(r"\d+", "", names[column]) for column in columns]
+    if table.dialect.names:
+        stems = [re.sub(r"\d+", "", table.dialect.names[column]) for column in columns]
         if len(set(stems[1:-1])) == 1 and (stems[0] == stems[1]) != (stems[-1] == stems[1]):
-            return (
-                last if stems[0] == stems[1] else first
-            )  # the odd one out among pixel1, pixel2...
+            return last if stems[0] == stems[1] else first  # the odd one out beside p1, p2, p3
     if _fits_image(len(columns), features) or (features and len(columns) != features + 1):
         return None
+    is_image = _fits_image(len(columns) - 1, features)
     ends = {first: columns[1], last: columns[-2]}
-    likely = [end for end, inner in ends.items() if not _looks_like_pixels(table, end, inner)]
+    likely = [end for end, inner in ends.items() if _may_be_labels(table, end, inner, is_image)]
     if len(likely) != 1:
         raise ValueError(f"cannot tell whether the labels come first or last: {_SETTLE}")
     return likely[0]
 
 
-def _looks_like_pixels(table: Table, column: int, neighbour: int) -> bool:
-    """An edge pixel is fractional, mostly background, or bright like the one next to it."""
+def _may_be_labels(table: Table, column: int, neighbour: int, is_image: bool) -> bool:
+    """Rule out fractions and, in an image, a pixel that is background or bright like the next."""
     values, beside = table.values(column), table.values(neighbour)
-    is_background = np.mean(values == np.median(beside)) >= 0.8
-    return bool((values % 1).any() or is_background or min(values.max(), beside.max()) > 100)
+    if (values % 1).any():
+        return False
+    background = np.mean(values == np.sort(beside)[len(beside) // 2])
+    if not is_image:
+        return bool(background < 1)
+    return bool(background < 0.8 and min(values.max(), beside.max()) <= 100)

@@ -2,8 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
@@ -12,103 +12,46 @@ import numpy as np
 from fastdigits._arrays import Array
 from fastdigits._progress import progress_bar
 from fastdigits.datasets.files import check_size
-from fastdigits.datasets.tables.dialect import Dialect, Line, is_number, split_cells
+from fastdigits.datasets.tables.dialect import PADDING, Dialect, Line, is_comment, split_cells
+from fastdigits.datasets.tables.table import Table, narrow, to_number
 
 _BLOCK_CHARACTERS = 1 << 21
-_MISSING = ("", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None", "?")
+_MAX_TEXT = 1024  # characters in a label or id: an array of strings is as wide as its longest
 # A comma that cannot be separating thousands.
 _DECIMAL_COMMA = re.compile(r"(?<![\d,])0,\d|\d,(\d{1,2}|\d{4,})(?!\d)")
 
 
-@dataclass(frozen=True)
-class Table:
-    """Runs of columns, by their first position: single columns of text, and blocks of numbers."""
-
-    dialect: Dialect
-    runs: dict[int, Array]
-    line_numbers: Array
-
-    def __len__(self) -> int:
-        return len(self.line_numbers)
-
-    def text(self, column: int) -> Array:
-        return self.runs[column][:, 0]
-
-    def is_text(self, column: int) -> bool:
-        """Tell whether a column holds words, and not just numbers with gaps."""
-        cells = set(self.text(column)) if self.runs[column].dtype == object else ()
-        return any(not is_number(cell) and cell not in _MISSING for cell in cells)
-
-    def values(self, column: int) -> Array:
-        """Return one column as numbers."""
-        first = max(first for first in self.runs if first <= column)
-        cells = self.runs[first][:, column - first]
-        if cells.dtype != object:
-            return cells
-        number = {cell: _number(cell) for cell in set(cells)}
-        values = np.array([number[cell] for cell in cells])
-        self._require(np.isfinite(values), column, "is not a number")
-        return _narrow(values)
-
-    def numbers(self, without: Collection[int | None]) -> Array:
-        """Return the other columns as one matrix."""
-        runs = [
-            self.values(first)[:, None] if run.dtype == object else run
-            for first, run in self.runs.items()
-            if first not in without
-        ]
-        if not runs:
-            raise ValueError("the table has no columns of pixels or features")
-        return np.hstack(runs)
-
-    def labels(self, column: int) -> Array | None:
-        """Return a column as integers if it has nothing else, or as text; None if it is blank."""
-        cells = self.text(column).astype(str)
-        if np.isin(cells, _MISSING).all():
-            return None
-        if self.is_text(column):
-            self._require(cells != "", column, "is not a label")
-            return cells
-        if all(re.fullmatch(r"[-+]?[0-9]{1,18}", cell) for cell in set(cells)):
-            return cells.astype(np.int64)
-        values = self.values(column).astype(np.float64)
-        whole = (values % 1 == 0) & (abs(values) < 2**53)
-        self._require(whole, column, "is not a label: set label_column= (--label-column)")
-        return values.astype(np.int64)
-
-    def _require(self, right: Array, column: int, cause: str) -> None:
-        if not right.all():
-            row = int(right.argmin())
-            where = f"line {self.line_numbers[row]}, {self.dialect.describe(column)}"
-            raise ValueError(f"{where}: {self.text(column)[row]!r:.40} {cause}")
-
-
-def parse_rows(
-    lines: Iterable[Line], dialect: Dialect, apart: set[int], *, progress: bool
-) -> Table:
-    """Parse the rows, keeping the columns in `apart` as text and requiring numbers in the rest."""
-    edges = sorted({0, dialect.width, *apart, *(column + 1 for column in apart)})
+def parse_rows(lines: Iterable[Line], dialect: Dialect, text: set[int], *, progress: bool) -> Table:
+    """Parse the rows, keeping the columns in `text` as they are written."""
+    edges = sorted({0, dialect.width, *text, *(column + 1 for column in text)})
     widths = {first: end - first for first, end in pairwise(edges)}
     blocks, line_numbers, size = [], [], 0
     with progress_bar("table", None, shown=progress, unit=" rows") as bar:
         for block in _blocks(lines, dialect):
-            blocks.append(_parse_block(block, dialect, widths, apart))
+            runs = _parse_block([line for _, line in block], dialect, widths, text)
+            if runs is None:
+                raise ValueError(_first_fault(block, dialect, text))
+            check_size(size := size + sum(run.nbytes for run in runs))
+            blocks.append(runs)
             line_numbers.append(np.array([number for number, _ in block]))
-            check_size(size := size + sum(run.nbytes for run in blocks[-1]))
             bar.update(len(block))
     if not blocks:
         raise ValueError("the table has no rows")
-    runs = dict(zip(widths, map(np.concatenate, zip(*blocks, strict=True)), strict=True))
-    return Table(dialect, runs, np.concatenate(line_numbers))
+    joined = map(np.concatenate, zip(*blocks, strict=True))
+    return Table(dialect, dict(zip(widths, joined, strict=True)), np.concatenate(line_numbers))
 
 
 def _blocks(lines: Iterable[Line], dialect: Dialect) -> Iterator[list[Line]]:
+    delimiter, width = dialect.delimiter, dialect.width
     block, characters = [], 0
     for number, line in lines:
-        # "#" may be a label. A header comes again where files were joined.
-        is_comment = line[0] == "#" and len(split_cells(line, dialect.delimiter)) != dialect.width
-        if is_comment or line == dialect.header_line:
+        if line == dialect.header_line:  # it comes again where files were joined
             continue
+        if line[0] == "#" and is_comment(split_cells(line.rstrip(PADDING), delimiter), width):
+            continue
+        if line[-1] in PADDING:  # keep the empty cells that are within the table's width
+            line = line.rstrip(PADDING)
+            line += delimiter * (width - 1 - line.count(delimiter)) if delimiter else ""
         block.append((number, line))
         if (characters := characters + len(line)) > _BLOCK_CHARACTERS:
             yield block
@@ -118,42 +61,45 @@ def _blocks(lines: Iterable[Line], dialect: Dialect) -> Iterator[list[Line]]:
 
 
 def _parse_block(
-    block: list[Line], dialect: Dialect, widths: dict[int, int], apart: set[int]
-) -> list[Array]:
-    lines = [line for _, line in block]
-    for number_type, converter in ((np.uint8, None), (np.float64, None), (np.float64, _number)):
-        if converter and not any(map(_DECIMAL_COMMA.search, lines)):
-            break
-        fields = [(f"f{c}", object if c in apart else number_type, (n,)) for c, n in widths.items()]
-        converters: dict[Any, Any] = dict.fromkeys(
-            range(dialect.width) if converter else (), converter
-        )
-        converters |= dict.fromkeys(apart, _text)
-        try:
-            with warnings.catch_warnings():
-                # Older NumPy only warns as it squeezes 0.5 or 300 into a byte.
-                warnings.simplefilter("error", DeprecationWarning)
-                rows = np.loadtxt(
-                    lines,
-                    fields,
-                    comments=None,
-                    delimiter=dialect.delimiter,
-                    converters=converters,
-                    quotechar='"',
-                    ndmin=1,
-                    encoding=None,
-                )
-        except ValueError:
-            continue
-        runs = [rows[name] for name, _, _ in fields]
-        finite = all(run.dtype != np.float64 or np.isfinite(run).all() for run in runs)
-        if finite and len(rows) == len(lines):  # an open quote swallows lines
-            return [_narrow(run) for run in runs]
-        break
-    raise ValueError(_first_fault(block, dialect, apart))
+    lines: list[str], dialect: Dialect, widths: dict[int, int], text: set[int]
+) -> list[Array] | None:
+    """Return an array for each run of columns, or None if the lines have a fault."""
+
+    def parse(number_type: type, converters: dict[Any, Any]) -> list[Array] | None:
+        fields = [(f"f{c}", object if c in text else number_type, (n,)) for c, n in widths.items()]
+        with suppress(ValueError), warnings.catch_warnings():
+            # Older NumPy only warns as it squeezes 0.5 or 300 into a byte.
+            warnings.simplefilter("error", DeprecationWarning)
+            rows = np.loadtxt(
+                lines,
+                fields,
+                comments=None,
+                delimiter=dialect.delimiter,
+                converters=converters | dict.fromkeys(text, _clean),
+                quotechar='"',
+                ndmin=1,
+                encoding=None,
+            )
+            runs = [rows[name] for name, _, _ in fields]
+            finite = all(run.dtype != np.float64 or np.isfinite(run).all() for run in runs)
+            if finite and len(rows) == len(lines):  # an open quote swallows lines
+                return [narrow(run) for run in runs]
+        return None
+
+    runs = parse(np.uint8, {}) or parse(np.float64, {})
+    if runs is None and any(map(_DECIMAL_COMMA.search, lines)):
+        numbers = dict.fromkeys(range(dialect.width), lambda cell: to_number(cell.strip()))
+        return parse(np.float64, numbers)
+    return runs
 
 
-def _first_fault(block: list[Line], dialect: Dialect, apart: set[int]) -> str:
+def _clean(cell: str) -> str:
+    if len(cell) > _MAX_TEXT:
+        raise ValueError
+    return " ".join(cell.split()).strip('"')
+
+
+def _first_fault(block: list[Line], dialect: Dialect, text: set[int]) -> str:
     for number, line in block:
         cells = split_cells(line, dialect.delimiter)
         if line.count('"') % 2:
@@ -161,23 +107,12 @@ def _first_fault(block: list[Line], dialect: Dialect, apart: set[int]) -> str:
         if len(cells) != dialect.width:
             return f"line {number} has {len(cells)} values, but the first row has {dialect.width}"
         for column, cell in enumerate(cells):
-            if column not in apart and not np.isfinite(_number(cell)):
-                return f"line {number}, {dialect.describe(column)}: {cell!r:.40} is not a number"
-    return f"lines {block[0][0]} to {block[-1][0]} hold numbers in a form that is ambiguous"
-
-
-def _text(cell: str) -> str:
-    return cell.strip().strip('"')
-
-
-def _number(cell: str) -> float:
-    cell = _text(cell)
-    return float(cell.replace(",", ".")) if is_number(cell) else np.nan
-
-
-def _narrow(values: Array) -> Array:
-    if values.dtype == np.float64 and values.min() >= 0 and values.max() <= 255:
-        narrowed = values.astype(np.uint8)
-        if np.array_equal(narrowed, values):
-            return narrowed
-    return values
+            where = f"line {number}, {dialect.describe(column)}"
+            if len(cell) > _MAX_TEXT:
+                return f"{where}: the text is past the limit of {_MAX_TEXT} characters"
+            if column not in text and not np.isfinite(to_number(cell)):
+                return f"{where}: {cell!r:.40} is not a number"
+    return (
+        f"lines {block[0][0]} to {block[-1][0]} hold ambiguous numbers, such as 1,234: "
+        "save them with decimal points, and without quotes or thousands separators"
+    )
