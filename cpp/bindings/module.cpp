@@ -7,6 +7,7 @@ void bind_features(pybind11::module_& module);
 void bind_linear(pybind11::module_& module);
 void bind_ntuple(pybind11::module_& module);
 void bind_neighbors(pybind11::module_& module);
+void bind_mixture(pybind11::module_& module);
 void bind_runtime(pybind11::module_& module);
 void bind_samples(pybind11::module_& module);
 
@@ -15,6 +16,7 @@ void bind_samples(pybind11::module_& module);
 PYBIND11_MODULE(_core, module) {
   using namespace fastdigits::bindings;
   bind_neighbors(module);
+  bind_mixture(module);
   bind_runtime(module);
   bind_features(module);
   bind_ntuple(module);

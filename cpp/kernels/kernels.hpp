@@ -11,6 +11,7 @@
 #include "kernels/byte_product.hpp"
 #include "kernels/dense.hpp"
 #include "kernels/ntuple.hpp"
+#include "kernels/mixture.hpp"
 #include "kernels/rows.hpp"
 #include "kernels/scan.hpp"
 
@@ -22,6 +23,7 @@ struct Kernels {
   DenseKernels<double> dense_double;
   ByteProductKernels byte_product;
   NTupleKernels ntuple;
+  MixtureKernels mixture;
   RowKernels<uint8_t> byte_rows;
   RowKernels<float> float_rows;
   RowKernels<double> double_rows;

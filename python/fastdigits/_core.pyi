@@ -75,6 +75,26 @@ def ntuple_rehash(
     new_keys: NDArray[np.uint32],
     /,
 ) -> None: ...
+# mixture
+
+_Doubles = NDArray[np.float64]
+_Mixture = tuple[_Doubles, _Doubles, _Doubles]
+
+def mixture_moments(
+    samples: NDArray[Any],
+    row_weights: _Doubles | None,
+    mixture: _Mixture,
+    origins: _Doubles,
+    tolerance: float,
+    /,
+) -> tuple[float, _Doubles, _Doubles, _Doubles]: ...
+def mixture_scores(
+    samples: NDArray[Any], mixture: _Mixture, with_responsibilities: bool, /
+) -> tuple[_Doubles, NDArray[np.int64], _Doubles]: ...
+def mixture_log_joint(samples: NDArray[Any], mixture: _Mixture, /) -> _Doubles: ...
+def kmeans(
+    samples: NDArray[Any], row_weights: _Doubles, draws: _Doubles, max_iterations: int, /
+) -> _Doubles: ...
 
 # samples
 

@@ -3,6 +3,7 @@
 #include "kernels/loops/byte_product.hpp"
 #include "kernels/loops/dense.hpp"
 #include "kernels/loops/ntuple.hpp"
+#include "kernels/loops/mixture.hpp"
 #include "kernels/loops/rows.hpp"
 #include "kernels/loops/scan.hpp"
 
@@ -14,6 +15,7 @@ extern constinit const Kernels FASTDIGITS_ISA_TABLE{
     .dense_double = dense_kernels<double>,
     .byte_product = byte_product_kernels,
     .ntuple = ntuple_kernels,
+    .mixture = mixture_kernels,
     .byte_rows = row_kernels<uint8_t>,
     .float_rows = row_kernels<float>,
     .double_rows = row_kernels<double>,
