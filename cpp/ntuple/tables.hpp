@@ -1,8 +1,8 @@
 // The counters of an N-tuple network: a table for each tuple, with a row of classes in each slot.
 //
 // Short tuples use the address as the slot. Long ones would leave nearly every slot unused, so
-// their tables are hash tables. These store each address as a key, and so count exactly as a
-// full table would. A search for an unseen address ends on an empty slot, whose counters are zero.
+// their tables are hash tables. These store each address as a key, so two addresses never share
+// a row. A search for an unseen address ends on an empty slot, whose counters are zero.
 #pragma once
 
 #include <type_traits>
@@ -33,8 +33,9 @@ struct Tables {
   // Where the search for a key starts.
   size_t home(uint32_t key) const {
     constexpr uint32_t golden = 0x9e3779b1;
-    const uint32_t mixed = key * golden;
-    return static_cast<size_t>(uint64_t{(mixed ^ mixed >> 15) * golden} * slots >> 32);
+    uint32_t hash = key * golden;
+    hash = (hash ^ hash >> 15U) * golden;
+    return static_cast<size_t>(uint64_t{hash} * slots >> 32U);
   }
 
   // The slot that holds the key, or the empty one where it belongs. Callers keep some slots empty.

@@ -14,7 +14,7 @@ def find_layout(samples: ArrayLike, image_shape: Sequence[int] | None = None) ->
 
     `samples` is the array as the user passed it, before flattening, and has been validated.
     """
-    shape = np.shape(samples)[1:]
+    shape = np.asarray(samples).shape[1:]
     features = prod(shape)
     if image_shape is not None:
         sizes = np.asarray(image_shape)
@@ -38,7 +38,7 @@ def require_layout(samples: ArrayLike, image_shape: Sequence[int] | None = None)
     layout = find_layout(samples, image_shape)
     if layout is None:
         raise ValueError(
-            f"Rows of {np.shape(samples)[1]} features are not square images: pass an array of "
+            f"Rows of {np.asarray(samples).shape[1]} features are not square images: pass an array of "
             "shape (n, height, width), or image_shape=(height, width)"
         )
     return layout

@@ -106,7 +106,7 @@ def augment(
         damaged = images[n + group * copies :]
         for chunk in row_chunks(copies, features * 32):  # temporaries hold several floats a pixel
             damaged[chunk] = getattr(damage, kind)(images[sources[-1][chunk]], amounts[kind])
-    return images.reshape(-1, *np.shape(X)[1:]), labels[np.concatenate(sources)]
+    return images.reshape(-1, *np.asarray(X).shape[1:]), labels[np.concatenate(sources)]
 
 
 def _blank_pixel(fill: float, rows: Array) -> np.generic:

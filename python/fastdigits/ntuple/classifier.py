@@ -1,7 +1,6 @@
 """The scikit-learn estimator."""
 
 from collections.abc import Iterator, Sequence
-from copy import copy
 from numbers import Integral, Real
 from typing import Any, ClassVar, NamedTuple
 
@@ -13,7 +12,7 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from fastdigits import _core
 from fastdigits._arrays import CHUNK_VALUES, Array, as_samples, row_chunks
-from fastdigits._estimator import checked_labels, checked_matrix
+from fastdigits._estimator import checked_labels, checked_matrix, unchanged_on_failure
 from fastdigits._images import Layout, find_layout, require_layout
 from fastdigits._progress import progress_bar
 from fastdigits.ntuple import tuples
@@ -43,7 +42,7 @@ class NTupleClassifier(ClassifierMixin, BaseEstimator):
     ----------
     n_tuples, tuple_size : int, optional
         The number of tuples, and of bits in each. By default 1000 of 8 for "margin", 500 of 10
-        for "mistakes", and 56 of 28 for "bleaching".
+        for "mistakes", and 56 of 28 for "bleaching" (down to 12, if there are few features).
     rule : "margin", "mistakes" or "bleaching"
         "margin" raises the true class and lowers its best rival, unless the lead is wide enough.
         "mistakes" raises the true class of a misread sample. "bleaching" is WiSARD: it counts
@@ -53,8 +52,8 @@ class NTupleClassifier(ClassifierMixin, BaseEstimator):
     margin : float
         The lead, per tuple, at which "margin" leaves a sample alone.
     threshold : float, optional
-        A bit is on where its feature exceeds this. By default each bit has its own random
-        threshold; but for images, "mistakes" uses the middle of the pixel's range.
+        A bit is on where its feature exceeds this. By default each bit has its own
+        threshold, drawn from the feature's values.
     window : int, optional
         Each tuple reads a square of this many pixels a side; 0 is the whole image. By default a
         quarter of the image's side (at least 7) for "margin", otherwise 0.
@@ -180,20 +179,24 @@ class NTupleClassifier(ClassifierMixin, BaseEstimator):
     def _start(
         self, X: ArrayLike, y: ArrayLike, classes: Array | None, epochs: int
     ) -> "NTupleClassifier":
-        model = copy(self)  # so that a failure leaves this one as it was
-        matrix = _finite(checked_matrix(model, X, fitting=True))
-        labels = checked_labels(y, len(matrix))
-        model.classes_ = np.unique(labels) if classes is None else classes
-        model.rule_ = self.rule
-        defaults = _DEFAULTS[self.rule]
-        shape = int(self.n_tuples or defaults.n_tuples), int(self.tuple_size or defaults.tuple_size)
-        model.counters_, model.keys_ = Tables.empty(*shape, len(model.classes_))
-        rng = self._generator()
-        layout = (require_layout if self.window else find_layout)(X, self.image_shape)
-        model.features_, model.thresholds_ = self._draw_tuples(matrix, layout, shape, rng)
-        model._train(matrix, _class_numbers(labels, model.classes_), epochs, rng)
-        self.__dict__ = model.__dict__
+        with unchanged_on_failure(self):
+            matrix = _finite(checked_matrix(self, X, fitting=True))
+            labels = checked_labels(y, len(matrix))
+            self.classes_ = np.unique(labels) if classes is None else classes
+            self.rule_ = self.rule
+            shape = self._tuples_shape(matrix.shape[1])
+            self.counters_, self.keys_ = Tables.empty(*shape, len(self.classes_))
+            rng = self._generator()
+            layout = (require_layout if self.window else find_layout)(X, self.image_shape)
+            self.features_, self.thresholds_ = self._draw_tuples(matrix, layout, shape, rng)
+            self._train(matrix, _class_numbers(labels, self.classes_), epochs, rng)
         return self
+
+    def _tuples_shape(self, n_features: int) -> tuple[int, int]:
+        defaults = _DEFAULTS[self.rule]
+        # A tuple that reads most of the features would match little but its own training rows.
+        size = min(defaults.tuple_size, max(12, n_features // 4))
+        return int(self.n_tuples or defaults.n_tuples), int(self.tuple_size or size)
 
     def _generator(self) -> np.random.Generator:
         return np.random.default_rng(check_random_state(self.random_state).randint(2**31))
@@ -211,8 +214,6 @@ class NTupleClassifier(ClassifierMixin, BaseEstimator):
             features = tuples.deal(matrix.shape[1], shape, rng)
         if self.threshold is not None:
             thresholds = np.full(shape, float(self.threshold))
-        elif layout and self.rule == "mistakes":
-            thresholds = tuples.midranges(survey)[features]
         else:
             thresholds = tuples.random_thresholds(survey, features, rng)
         return features.astype(np.int32), thresholds

@@ -39,17 +39,13 @@ def deal_in_windows(
     return ((top + row) * width + left + column) * channels + channel
 
 
-def midranges(survey: Array) -> Array:
-    """Return the middle of each feature's range."""
-    return _between(survey.min(axis=0), survey.max(axis=0), 0.5)
-
-
 def random_thresholds(survey: Array, features: Array, rng: np.random.Generator) -> Array:
     """Put each threshold between two of its feature's values, so that outliers do not matter."""
     ends = survey[rng.integers(len(survey), size=(2, *features.shape)), features]
     thresholds = _between(ends[0], ends[1], rng.random(features.shape))
-    never_on = thresholds >= survey.max(axis=0)[features]
-    return np.where(never_on, midranges(survey)[features], thresholds)
+    lowest, highest = survey.min(axis=0)[features], survey.max(axis=0)[features]
+    # A bit whose threshold is the highest value would never be on.
+    return np.where(thresholds < highest, thresholds, _between(lowest, highest, 0.5))
 
 
 def _between(first: Array, second: Array, fraction: float | Array) -> Array:
