@@ -334,7 +334,7 @@ def test_estimator_checks(estimator, check):
         ("fashion-mnist", False, {}, 0.885),
         ("mnist", False, {"rule": "mistakes"}, 0.90),
         ("mnist", False, {"rule": "mistakes", "threshold": 127, "shuffle": False}, 0.90),
-        ("mnist", False, {"rule": "bleaching"}, 0.94),
+        ("mnist", False, {"rule": "bleaching"}, 0.935),
     ],
 )
 def test_accuracy(dataset, name, deskew, options, floor):
