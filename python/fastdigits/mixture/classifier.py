@@ -13,7 +13,12 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from fastdigits._arrays import Array
-from fastdigits._estimator import checked_labels, checked_matrix, checked_weights
+from fastdigits._estimator import (
+    checked_labels,
+    checked_matrix,
+    checked_weights,
+    unchanged_on_failure,
+)
 from fastdigits._progress import progress_bar
 from fastdigits.mixture.estimator import GaussianMixture
 from fastdigits.mixture.rows import Rows
@@ -84,38 +89,12 @@ class GaussianMixtureClassifier(ClassifierMixin, BaseEstimator):
     ) -> "GaussianMixtureClassifier":
         """Fit the mixtures. A row of weight 2 counts as two rows."""
         check_scalar(self.n_components, "n_components", Integral, min_val=1)
-        model = copy(self)  # so that a failure leaves this one as it was
-        matrix = checked_matrix(model, X, fitting=True)
-        labels = checked_labels(y, len(matrix))
-        weights = checked_weights(sample_weight, len(matrix))
-        weights = np.ones(len(matrix)) if weights is None else weights / weights.max()
-        rows = Rows(matrix)
-        rows.require_finite()
-        counted = np.flatnonzero(weights)
-        model.classes_, codes = np.unique(labels[counted], return_inverse=True)
-        model.class_prior_ = np.bincount(codes, weights[counted]) / weights.sum()
-
-        reg_covar = self.reg_covar
-        if isinstance(reg_covar, str) and reg_covar == "auto":
-            some = counted[np.linspace(0, len(counted) - 1, min(len(counted), 2048), dtype=int)]
-            reg_covar = _smoothing(rows.take(some).astype(np.float64), weights[some])
-        seeds = check_random_state(self.random_state).randint(2**31, size=len(model.classes_))
-        model.mixtures_ = []
-        with progress_bar("Mixtures", len(seeds), shown=self.verbose, unit="class") as bar:
-            for code, seed in enumerate(seeds.tolist()):
-                members = counted[codes == code]
-                mixture = GaussianMixture(
-                    min(self.n_components, len(members)),
-                    reg_covar=reg_covar,
-                    tol=self.tol,
-                    max_iter=self.max_iter,
-                    n_init=self.n_init,
-                    random_state=seed,
-                )
-                model.mixtures_.append(mixture.fit(rows.take(members), None, weights[members]))
-                bar.update()
-        model.n_iter_ = np.array([mixture.n_iter_ for mixture in model.mixtures_])
-        self.__dict__ = model.__dict__
+        with unchanged_on_failure(self):
+            matrix = checked_matrix(self, X, fitting=True)
+            labels = checked_labels(y, len(matrix))
+            weights = checked_weights(sample_weight, len(matrix))
+            weights = np.ones(len(matrix)) if weights is None else weights / weights.max()
+            self._fit(Rows(matrix), labels, weights)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -142,6 +121,33 @@ class GaussianMixtureClassifier(ClassifierMixin, BaseEstimator):
         mixture = copy(self.mixtures_[labels.index(label)]).set_params(random_state=random)
         mixture.covariances_ = np.maximum(mixture.covariances_ - mixture.reg_covar, 0)
         return random.permutation(mixture.sample(n_samples)[0])
+
+    def _fit(self, rows: Rows, labels: Array, weights: Array) -> None:
+        rows.require_finite()
+        counted = np.flatnonzero(weights)
+        self.classes_, codes = np.unique(labels[counted], return_inverse=True)
+        self.class_prior_ = np.bincount(codes, weights[counted]) / weights.sum()
+
+        reg_covar = self.reg_covar
+        if isinstance(reg_covar, str) and reg_covar == "auto":
+            some = counted[np.linspace(0, len(counted) - 1, min(len(counted), 2048), dtype=int)]
+            reg_covar = _smoothing(rows.take(some).astype(np.float64), weights[some])
+        seeds = check_random_state(self.random_state).randint(2**31, size=len(self.classes_))
+        self.mixtures_ = []
+        with progress_bar("Mixtures", len(seeds), shown=self.verbose, unit="class") as bar:
+            for code, seed in enumerate(seeds.tolist()):
+                members = counted[codes == code]
+                mixture = GaussianMixture(
+                    min(self.n_components, len(members)),
+                    reg_covar=reg_covar,
+                    tol=self.tol,
+                    max_iter=self.max_iter,
+                    n_init=self.n_init,
+                    random_state=seed,
+                )
+                self.mixtures_.append(mixture.fit(rows.take(members), None, weights[members]))
+                bar.update()
+        self.n_iter_ = np.array([mixture.n_iter_ for mixture in self.mixtures_])
 
     def _log_joint(self, X: ArrayLike) -> Array:
         rows = Rows(checked_matrix(self, X, fitting=False))

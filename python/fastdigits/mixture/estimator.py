@@ -2,7 +2,6 @@
 
 import math
 import warnings
-from copy import copy
 from numbers import Integral, Real
 from typing import Any, ClassVar, NamedTuple
 
@@ -15,7 +14,7 @@ from sklearn.utils import check_array, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from fastdigits._arrays import Array
-from fastdigits._estimator import checked_matrix, checked_weights
+from fastdigits._estimator import checked_matrix, checked_weights, unchanged_on_failure
 from fastdigits._progress import progress_bar
 from fastdigits.mixture.em import Mixture, iterate, require_spread
 from fastdigits.mixture.rows import Rows
@@ -120,10 +119,9 @@ class GaussianMixture(DensityMixin, BaseEstimator):
         self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None
     ) -> "GaussianMixture":
         """Fit the mixture. A row of weight 2 counts as two rows; `y` is ignored."""
-        model = copy(self)  # so that a failure leaves this one as it was
-        matrix = checked_matrix(model, X, fitting=not self._resumes())
-        model._fit(Rows(matrix, checked_weights(sample_weight, len(matrix))))
-        self.__dict__ = model.__dict__
+        with unchanged_on_failure(self):
+            matrix = checked_matrix(self, X, fitting=not self._resumes())
+            self._fit(Rows(matrix, checked_weights(sample_weight, len(matrix))))
         return self
 
     def fit_predict(
@@ -205,7 +203,7 @@ class GaussianMixture(DensityMixin, BaseEstimator):
                 mixture, lower_bound = next(steps)
                 lower_bounds.append(lower_bound)
                 converged, previous = bool(abs(lower_bound - previous) < self.tol), lower_bound
-                if len(lower_bounds) % self.verbose_interval == 0:
+                if self.verbose and len(lower_bounds) % self.verbose_interval == 0:
                     bar.set_postfix(log_likelihood=lower_bound, refresh=False)
                 bar.update()
         return _Run(mixture, lower_bounds, converged)
