@@ -10,7 +10,7 @@ from fastdigits.datasets.records import Options, square_layout
 from fastdigits.datasets.tables.dialect import Dialect, is_number
 from fastdigits.datasets.tables.table import Table
 
-# These match names in lower case, with only their letters and digits.
+# These match `Dialect.plain_names`.
 _LABEL_NAME = r"(true|class|digit)?(label|class|target|digit|category)s?(id|name)?"
 _ID_NAME = r"(image|img|row|sample)?(id|idx|index)|file(name)?|path"
 _INDEX_NAME = r"(unnamed\d+)?"
@@ -63,8 +63,8 @@ def assign_roles(table: Table, options: Options) -> Roles:
 
 
 def _named(dialect: Dialect, pattern: str) -> list[int]:
-    plain = [re.sub(r"[\W_]", "", name.lower()) for name in dialect.names or ()]
-    return [column for column, name in enumerate(plain) if re.fullmatch(pattern, name)]
+    matches = map(re.compile(pattern).fullmatch, dialect.plain_names)
+    return [column for column, match in enumerate(matches) if match]
 
 
 def _chosen(dialect: Dialect, choice: str | int | None) -> int | None:

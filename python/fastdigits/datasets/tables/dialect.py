@@ -5,9 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import IO
 
-HEAD_LINES = 60
+HEAD_LINES = 40
 MAX_LINE = 1 << 24  # characters: a colour megapixel takes under 13 million
 PADDING = ",;| \t"
 
@@ -31,6 +32,11 @@ class Dialect:
     @property
     def width(self) -> int:
         return len(self.first_row)
+
+    @cached_property
+    def plain_names(self) -> list[str]:
+        """The names in lower case, with only their letters and digits."""
+        return [re.sub(r"[\W_]", "", name.lower()) for name in self.names or ()]
 
     def describe(self, column: int) -> str:
         return f"column {self.names[column]!r}" if self.names else f"column {column}"
@@ -102,7 +108,7 @@ def _find_header(rows: list[list[str]], width: int, header: bool | None) -> tupl
     start = next((i for i, row in enumerate(rows) if _holds_data(row, width)), len(rows))
     # Above the data, short lines are titles. Of the rest, the one nearest in width is the header.
     wide = [i for i in range(start) if len(rows[i]) > width / 2]
-    wide = [i for i in wide if rows[i][0][:1] != "#" or _fills(rows[i], width)]
+    wide = [i for i in wide if not is_comment(rows[i], width) or len(rows[i]) - 1 == width]
     if wide:
         heading = min(wide, key=lambda i: abs(len(rows[i]) - width))
         if header is False:
@@ -112,10 +118,6 @@ def _find_header(rows: list[list[str]], width: int, header: bool | None) -> tupl
     if header is None:
         header = start + 1 < len(rows) and _is_numbered_header(rows[start], rows[start + 1 :])
     return (start, start + 1) if header and start < len(rows) else (None, start)
-
-
-def _fills(comment: list[str], width: int) -> bool:
-    return len(comment) - (comment[0] == "#") == width or len(comment) == width
 
 
 def _holds_data(row: list[str], width: int) -> bool:

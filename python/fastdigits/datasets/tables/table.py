@@ -40,7 +40,8 @@ class Table:
         words = {w: n for w, n in counts.items() if not is_number(w) and w.lower() not in _MISSING}
         if 5 * sum(words.values()) > len(self):
             return True
-        return any(len(word) == 1 or (n > 1 and word[0] != "#") for word, n in words.items())
+        is_character = any(len(word) == 1 and not word.isdigit() for word in words)
+        return is_character or any(n > 1 and word[0] != "#" for word, n in words.items())
 
     def values(self, column: int) -> Array:
         """Return one column as numbers."""
