@@ -3,6 +3,7 @@
 #include "bindings/arrays.hpp"
 #include "linear/affine.hpp"
 #include "linear/gram.hpp"
+#include "linear/logistic.hpp"
 
 namespace fastdigits::bindings {
 namespace {
@@ -67,6 +68,26 @@ py::array affine_map(const py::array& array, const Doubles& centre, const Double
   return precise ? apply(double{}) : apply(float{});
 }
 
+py::tuple loss_and_gradient(const py::array& array, const Array<int32_t>& label_array,
+                            const std::optional<Doubles>& sample_weights, const Doubles& centre,
+                            const Doubles& weights, const Doubles& bias, bool precise) {
+  const Samples samples = samples_view(array);
+  const Affine map = affine_view(samples, centre, weights, bias);
+  const RowWeights counts = row_weights(sample_weights, samples);
+  const auto labels = vector_view<int32_t>(label_array);
+  require(labels.size() == row_count(samples), "expected one label for each row");
+  uint32_t highest = 0;  // negative labels become huge
+  for (const int32_t label : labels) highest = std::max(highest, static_cast<uint32_t>(label));
+  require(highest < std::min<size_t>(class_count(map), INT32_MAX),
+          "expected labels below the number of classes");
+
+  const NewMatrix<double> gradient(map.weights.rows, map.weights.columns + 1);
+  const auto compute = precise ? logistic_loss<double> : logistic_loss<float>;
+  const double loss =
+      without_gil([&] { return compute(samples, labels, counts, map, gradient.view); });
+  return py::make_tuple(loss, gradient.array);
+}
+
 }  // namespace
 
 void bind_linear(py::module_& module) {
@@ -75,6 +96,7 @@ void bind_linear(py::module_& module) {
   module.def("gram", gram_of, "samples"_a, "centre"_a = py::none(), "weights"_a = py::none(),
              "precise"_a = false);
   module.def("affine_map", affine_map, "samples"_a, "centre"_a, "weights"_a, "bias"_a, "precise"_a);
+  module.def("logistic_loss", loss_and_gradient);
 }
 
 }  // namespace fastdigits::bindings

@@ -43,6 +43,18 @@ def affine_map(
     precise: bool,
 ) -> NDArray[Any]: ...
 
+# The weighted log loss of that map's scores, and its gradient with the bias in the last column.
+def logistic_loss(
+    samples: NDArray[Any],
+    labels: NDArray[np.int32],
+    sample_weights: NDArray[Any] | None,
+    centre: NDArray[Any],
+    weights: NDArray[Any],
+    bias: NDArray[Any],
+    precise: bool,
+    /,
+) -> tuple[float, NDArray[np.float64]]: ...
+
 # ntuple
 
 NTUPLE_MOST_TUPLES: int

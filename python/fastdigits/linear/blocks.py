@@ -1,0 +1,65 @@
+"""Solvers for one block of the Hessian: a diagonal ridge plus a weighted Gram matrix.
+
+Each takes rows of right-hand sides, and returns rows.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.linalg import get_blas_funcs, get_lapack_funcs
+
+from fastdigits import _core
+from fastdigits._arrays import Array
+
+Solver = Callable[[Array], Array]
+
+
+def tall_solver(rows: Array, weights: Array, centre: Array, ridge: Array, precise: bool) -> Solver:
+    """Factor the features-by-features matrix itself."""
+    gram = _core.gram(rows, centre, weights, precise)[1]
+    gram.flat[:: len(gram) + 1] += ridge
+    return _cholesky_solver(gram, precise)
+
+
+def wide_solver(rows: Array, weights: Array, centre: Array, ridge: Array, precise: bool) -> Solver:
+    """Factor only a rows-by-rows matrix, through Woodbury's identity.
+
+    The identity subtracts nearly equal numbers, so this is in double precision either way.
+    """
+    scale = ridge**-0.5
+    columns = np.subtract(rows.T, centre[:, None], order="C")
+    columns *= scale[:, None]
+    columns *= np.sqrt(weights)
+    gram = _core.gram(columns, np.zeros(len(rows)))[1] + np.eye(len(rows))
+    solve_rows = _cholesky_solver(gram, precise=True)
+
+    def solve(sides: Array) -> Array:
+        scaled = sides * scale
+        return (scaled - solve_rows(scaled @ columns) @ columns.T) * scale
+
+    return solve
+
+
+def _cholesky_solver(matrix: Array, precise: bool) -> Solver:
+    """Overwrites `matrix`. Scaling to a unit diagonal keeps any features within float32's range."""
+    dtype = np.float64 if precise else np.float32
+    scale = np.diag(matrix) ** -0.5
+    matrix *= scale
+    matrix *= scale[:, None]
+    potrf, potrs = get_lapack_funcs(("potrf", "potrs"), dtype=dtype)
+    trsv = get_blas_funcs("trsv", dtype=dtype)
+    # Rounding can leave a singular matrix indefinite, so its diagonal is raised until it factors.
+    for lift in 100.0 ** np.arange(-7 if precise else -3, 1):
+        np.fill_diagonal(matrix, 1 + lift)
+        factor, failed = potrf(matrix.astype(dtype).T, lower=True, clean=False, overwrite_a=True)
+        if not failed:
+            break
+
+    def solve(sides: Array) -> Array:
+        scaled = sides * scale
+        if len(sides) > 1:
+            return potrs(factor, scaled.T, lower=True)[0].T * scale
+        # For one side, potrs would take longer to pack the factor than this takes to use it.
+        return trsv(factor, trsv(factor, scaled[0], lower=True), lower=True, trans=1)[None] * scale
+
+    return solve
