@@ -9,6 +9,9 @@ namespace {
 // A steeper slant than 45 degrees is that of a flat stroke, which no shear makes upright.
 constexpr double max_slant = 1;
 
+// A pixel is a unit square, so even a single line of ink has this variance across it.
+constexpr double least_variance = 1.0 / 12;
+
 // Calls body(pixel, index of its value). Grey images get a loop of their own, which vectorises.
 template <class Body>
 void for_each_pixel(ImageShape shape, size_t channel, const Body& body) {
@@ -21,17 +24,24 @@ void for_each_pixel(ImageShape shape, size_t channel, const Body& body) {
 }
 
 template <class T>
-double border_mean(const T* channel, ImageShape shape) {
-  const auto at = [&](size_t y, size_t x) {
-    return static_cast<double>(channel[(y * shape.width + x) * shape.channels]);
+double border_median(const T* channel, ImageShape shape, std::vector<double>& border) {
+  double* next = border.data();
+  const auto take = [&](size_t y, size_t x) {
+    *next++ = channel[(y * shape.width + x) * shape.channels];
   };
-  const double share = 0.5 / static_cast<double>(shape.height + shape.width);
-  double mean = 0;
-  for (size_t x = 0; x < shape.width; ++x)
-    mean += at(0, x) * share + at(shape.height - 1, x) * share;
-  for (size_t y = 0; y < shape.height; ++y)
-    mean += at(y, 0) * share + at(y, shape.width - 1) * share;
-  return mean;
+  for (size_t x = 0; x < shape.width; ++x) {
+    take(0, x);
+    take(shape.height - 1, x);
+  }
+  for (size_t y = 0; y < shape.height; ++y) {
+    take(y, 0);
+    take(y, shape.width - 1);
+  }
+  // Clean paper needs no sorting.
+  const auto half = std::ssize(border) / 2;
+  if (std::ranges::count(border, border[0]) > half) return border[0];
+  std::ranges::nth_element(border, border.begin() + half);
+  return *std::max_element(border.begin(), border.begin() + half) / 2 + border.begin()[half] / 2;
 }
 
 double centre_of(size_t size) { return static_cast<double>(size - 1) / 2; }
@@ -69,9 +79,10 @@ void shift(const float* source, Between by, size_t step, size_t size, float* tar
 Ink::Ink(ImageShape shape)
     : shape_(shape),
       levels_(shape.channels),
+      border_(2 * (shape.height + shape.width)),
       planes_(shape.values()),
       moved_(shape.pixels()),
-      rows_(3 * shape.width) {}
+      column_sums_(3 * shape.width) {}
 
 template <class T>
 void Ink::read(const T* image) {
@@ -83,9 +94,12 @@ void Ink::read(const T* image) {
       low = std::min(low, image[index]);
       high = std::max(high, image[index]);
     });
-    const bool light_paper = border_mean(image + channel, shape_) > low / 2.0 + high / 2.0;
-    levels_[channel] = {(light_paper ? high : low) / 2.0, light_paper ? -1.0 : 1.0};
-    strongest = std::max(strongest, high / 2.0 - low / 2.0);
+    const double paper = border_median(image + channel, shape_, border_) / 2;
+    const double above = high / 2.0 - paper;
+    const double below = paper - low / 2.0;
+    levels_[channel] = {paper, above >= below ? 1.0 : -1.0, static_cast<double>(low),
+                        static_cast<double>(high)};
+    strongest = std::max({strongest, above, below});
   }
   for (size_t channel = 0; channel < shape_.channels; ++channel) {
     levels_[channel].contrast *= strongest;
@@ -104,7 +118,8 @@ void Ink::write(T* image) const {
     const Levels levels = levels_[channel];
     const float* ink = plane(channel).data;
     for_each_pixel(shape_, channel, [=](size_t pixel, size_t index) {
-      const double value = 2 * (levels.paper + std::min(ink[pixel], 1.0F) * levels.contrast);
+      const double value = std::min(
+          std::max(levels.low, 2 * (levels.paper + ink[pixel] * levels.contrast)), levels.high);
       image[index] = static_cast<T>(std::is_integral_v<T> ? value + 0.5 : value);
     });
   }
@@ -113,35 +128,41 @@ void Ink::write(T* image) const {
 Pose Ink::pose() {
   // Each column sums its own ink times 1, y and y squared, so vectors do not reorder the sums.
   const size_t width = shape_.width;
-  std::ranges::fill(rows_, 0.0F);
-  float* sums = rows_.data();
+  std::ranges::fill(column_sums_, 0.0F);
+  float* sums = column_sums_.data();
   for (size_t channel = 0; channel < shape_.channels; ++channel) {
     for (size_t row = 0; row < shape_.height; ++row) {
       const float* ink = plane(channel).row(row);
       const auto y = static_cast<float>(static_cast<double>(row) - centre_of(shape_.height));
 #pragma omp simd
       for (size_t x = 0; x < width; ++x) {
-        sums[x] += ink[x];
-        sums[width + x] += ink[x] * y;
-        sums[2 * width + x] += ink[x] * y * y;
+        const float mass = ink[x] > 0 ? ink[x] : 0;
+        sums[x] += mass;
+        sums[width + x] += mass * y;
+        sums[2 * width + x] += mass * y * y;
       }
     }
   }
-  double mass = 0, sum_x = 0, sum_y = 0, sum_xy = 0, sum_yy = 0;
+  double mass = 0, sum_x = 0, sum_y = 0, sum_xx = 0, sum_xy = 0, sum_yy = 0;
   for (size_t column = 0; column < width; ++column) {
     const double x = static_cast<double>(column) - centre_of(width);
     mass += sums[column];
     sum_x += sums[column] * x;
     sum_y += sums[width + column];
+    sum_xx += sums[column] * x * x;
     sum_xy += sums[width + column] * x;
     sum_yy += sums[2 * width + column];
   }
   if (!(mass > 0 && std::isfinite(mass))) return {};
   const double x = sum_x / mass;
   const double y = sum_y / mass;
-  // A pixel is a unit square, so even a single row of ink has a variance of 1/12.
-  const double variance_y = std::max(sum_yy / mass - y * y, 1.0 / 12);
-  return {x, y, std::clamp((sum_xy / mass - x * y) / variance_y, -max_slant, max_slant)};
+  const double variance_x = sum_xx / mass - x * x;
+  const double variance_y = std::max(sum_yy / mass - y * y, least_variance);
+  const double covariance = sum_xy / mass - x * y;
+  const double slant = std::clamp(covariance / variance_y, -max_slant, max_slant);
+  const double upright_variance = variance_x - slant * (2 * covariance - slant * variance_y);
+  return {x, y, slant, std::sqrt(std::max(upright_variance, least_variance)),
+          std::sqrt(variance_y)};
 }
 
 void Ink::deskew() {

@@ -20,7 +20,9 @@ struct ImageShape {
 struct Pose {
   double x = 0;
   double y = 0;
-  double slant = 0;  // columns to the right for each row down
+  double slant = 0;        // columns to the right for each row down
+  double deviation_x = 0;  // once the slant is taken out
+  double deviation_y = 0;
 };
 
 // Scratch space for one image at a time.
@@ -28,8 +30,8 @@ class Ink {
  public:
   explicit Ink(ImageShape shape);
 
-  // In each channel, the paper is the lowest or the highest value, whichever is nearer to the
-  // mean of the border.
+  // In each channel, the paper is the median of the border, and the ink lies towards whichever
+  // extreme is farther from that.
   template <class T>
   void read(const T* image);
 
@@ -37,10 +39,12 @@ class Ink {
   template <class T>
   void write(T* image) const;
 
+  Pose pose();
+
   // Centres the ink by mass, and shears its rows so that it stands upright.
   void deskew();
 
-  // From 0, for paper, to 1, for the strongest ink in any channel.
+  // 0 is paper, and 1 is the strongest ink in any channel. Paper that varies goes below 0.
   MatrixView<const float> plane(size_t channel) const {
     return {planes_.data() + channel * shape_.pixels(), shape_.height, shape_.width};
   }
@@ -50,15 +54,16 @@ class Ink {
   struct Levels {
     double paper;
     double contrast;
+    double low;
+    double high;
   };
-
-  Pose pose();
 
   ImageShape shape_;
   std::vector<Levels> levels_;
+  std::vector<double> border_;
   std::vector<float> planes_;
   std::vector<float> moved_;
-  std::vector<float> rows_;
+  std::vector<float> column_sums_;
 };
 
 }  // namespace fastdigits

@@ -10,8 +10,10 @@
 
 #include "kernels/byte_product.hpp"
 #include "kernels/dense.hpp"
-#include "kernels/ntuple.hpp"
+#include "kernels/gradients.hpp"
 #include "kernels/mixture.hpp"
+#include "kernels/ntuple.hpp"
+#include "kernels/quadratic.hpp"
 #include "kernels/rows.hpp"
 #include "kernels/scan.hpp"
 
@@ -22,6 +24,8 @@ struct Kernels {
   DenseKernels<float> dense_float;
   DenseKernels<double> dense_double;
   ByteProductKernels byte_product;
+  GradientKernels gradients;
+  QuadraticKernels quadratic;
   NTupleKernels ntuple;
   MixtureKernels mixture;
   RowKernels<uint8_t> byte_rows;

@@ -16,7 +16,34 @@ def set_cpu_quota(cpus: int, /) -> None: ...
 
 # features
 
+CANVAS_SIDE: int
+GRADIENT_FEATURES: int
+
 def deskew(images: NDArray[Any], height: int, width: int, result: NDArray[Any], /) -> None: ...
+def gradient_features(
+    images: NDArray[Any],
+    height: int,
+    width: int,
+    align: bool,
+    grids: NDArray[np.float32],
+    projection: NDArray[np.float32] | None,
+    result: NDArray[np.float32],
+    /,
+) -> None: ...
+
+# quadratic
+
+def fit_quadratic(
+    rows: NDArray[np.float32],
+    labels: NDArray[np.int64],
+    classes: int,
+    cost: float,
+    tolerance: float,
+    /,
+) -> NDArray[np.float32]: ...
+def score_quadratic(
+    rows: NDArray[np.float32], forms: NDArray[np.float32], /
+) -> NDArray[np.float32]: ...
 
 # linear
 

@@ -5,28 +5,38 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin, clone
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    OneToOneFeatureMixin,
+    TransformerMixin,
+    clone,
+)
+from sklearn.utils.validation import check_is_fitted
 
 from fastdigits import _core
 from fastdigits._arrays import Array, as_samples, row_chunks
 from fastdigits._estimator import checked_matrix
-from fastdigits._images import require_layout
+from fastdigits._images import Layout, require_layout
 
 
-class _ImageTransformer(TransformerMixin, BaseEstimator):
-    """Learns nothing but the layout, so an image's result never depends on the other images."""
+# The (u, v) of each pixel of the canvas that gradients are measured on, from its centre.
+PLAIN_GRID = np.indices((_core.CANVAS_SIDE,) * 2, np.float32)[::-1] - (_core.CANVAS_SIDE - 1) / 2
 
-    _fitted_shapes: ClassVar[dict[str, tuple[str | int, ...]]] = {}
+
+class ImageEstimator(BaseEstimator):
+    """The input checks of an estimator that needs the layout of an image."""
 
     image_shape: tuple[int, ...] | None
+    image_shape_: Layout
 
-    def fit(self, X: ArrayLike, y: object = None) -> Any:
-        """Record the height, width and channels of the images. `y` is ignored."""
-        checked_matrix(clone(self), X, fitting=True)
-        layout = require_layout(X, self.image_shape)
+    def _training_rows(self, X: ArrayLike) -> tuple[Array, Layout]:
+        """Check X, but record nothing, in case the fit fails."""
+        return checked_matrix(clone(self), X, fitting=True), require_layout(X, self.image_shape)
+
+    def _record_input(self, X: ArrayLike, layout: Layout) -> None:
         checked_matrix(self, X, fitting=True)
         self.image_shape_ = layout
-        return self
 
     def _checked_rows(self, X: ArrayLike) -> Array:
         rows = checked_matrix(self, X, fitting=False)
@@ -41,6 +51,17 @@ class _ImageTransformer(TransformerMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
         return tags
+
+
+class _ImageTransformer(TransformerMixin, ImageEstimator):
+    """Learns nothing but the layout, so an image's result never depends on the other images."""
+
+    _fitted_shapes: ClassVar[dict[str, tuple[str | int, ...]]] = {}
+
+    def fit(self, X: ArrayLike, y: object = None) -> Any:
+        """Record the height, width and channels of the images. `y` is ignored."""
+        self._record_input(X, self._training_rows(X)[1])
+        return self
 
 
 class Deskew(OneToOneFeatureMixin, _ImageTransformer):
@@ -77,6 +98,67 @@ class Deskew(OneToOneFeatureMixin, _ImageTransformer):
         for chunk, images in _chunks(rows):
             _core.deskew(images.astype(dtype, copy=False), *self.image_shape_[:2], upright[chunk])
         return upright.reshape(np.shape(X))
+
+
+class GradientFeatures(ClassNamePrefixFeaturesOutMixin, _ImageTransformer):
+    """Describe each image by how strongly its edges face 12 directions, in each of 7x7 cells.
+
+    Images of any size give 588 float32 features, which form a vector of length one (or zero, for
+    a blank image). They do not depend on the scale, polarity or colour of the ink.
+
+    Parameters
+    ----------
+    align : bool, default False
+        Fit the cells to the ink's position, slant and size, instead of to the whole image. That
+        suits clean handwriting, but not shapes that are partly hidden.
+    image_shape : tuple of int, optional
+        (height, width) or (height, width, channels), for flat rows that are not square images.
+
+    Attributes
+    ----------
+    image_shape_ : tuple of int
+        Height, width and channels.
+
+    Examples
+    --------
+    >>> GradientFeatures().fit_transform(np.eye(16)[None]).shape
+    (1, 588)
+    """
+
+    def __init__(self, *, align: bool = False, image_shape: tuple[int, ...] | None = None) -> None:
+        self.align = align
+        self.image_shape = image_shape
+
+    def transform(self, X: ArrayLike) -> Array:
+        """Return the features, ordered by row of cells, column of cells and direction."""
+        if not isinstance(self.align, bool | np.bool_):
+            raise ValueError(f"align must be True or False, not {self.align!r}")
+        return describe(self._checked_rows(X), self.image_shape_, align=self.align)
+
+    @property
+    def _n_features_out(self) -> int:
+        check_is_fitted(self)
+        return _core.GRADIENT_FEATURES
+
+
+def describe(
+    rows: Array,
+    layout: Layout,
+    *,
+    align: bool,
+    grids: Array = PLAIN_GRID[None],
+    projection: Array | None = None,
+) -> Array:
+    """Return the gradient features of flat images, or ``projection @ (features, 1)``.
+
+    Images take the sampling `grids` in turn, so bent grids describe distorted copies.
+    """
+    width = _core.GRADIENT_FEATURES if projection is None else len(projection)
+    features = np.empty((len(rows), width), np.float32)
+    points = grids.reshape(len(grids), -1)
+    for chunk, images in _chunks(rows):
+        _core.gradient_features(images, *layout[:2], align, points, projection, features[chunk])
+    return features
 
 
 def _chunks(rows: Array) -> Iterator[tuple[slice, Array]]:

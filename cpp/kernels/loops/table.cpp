@@ -2,8 +2,10 @@
 #include "kernels/kernels.hpp"
 #include "kernels/loops/byte_product.hpp"
 #include "kernels/loops/dense.hpp"
-#include "kernels/loops/ntuple.hpp"
+#include "kernels/loops/gradients.hpp"
 #include "kernels/loops/mixture.hpp"
+#include "kernels/loops/ntuple.hpp"
+#include "kernels/loops/quadratic.hpp"
 #include "kernels/loops/rows.hpp"
 #include "kernels/loops/scan.hpp"
 
@@ -14,6 +16,8 @@ extern constinit const Kernels FASTDIGITS_ISA_TABLE{
     .dense_float = dense_kernels<float>,
     .dense_double = dense_kernels<double>,
     .byte_product = byte_product_kernels,
+    .gradients = gradient_kernels,
+    .quadratic = quadratic_kernels,
     .ntuple = ntuple_kernels,
     .mixture = mixture_kernels,
     .byte_rows = row_kernels<uint8_t>,
