@@ -39,6 +39,8 @@ def find_digits(marks: list[Mark], shape: tuple[int, int]) -> list[Mark]:
     marks = [mark for mark in marks if mark.width < 6 * mark.height or mark.width < shape[1] / 2]
     if not marks:
         return []
+    if is_one_broken_digit(marks):
+        marks = [join(marks)]
     length = typical_length(marks)
     marks = [mark for mark in marks if max(mark.ink.shape) > length / 12]
     groups = list(marks)
@@ -67,11 +69,50 @@ def _belong_together(a: Mark, b: Mark, distance: float, length: float) -> bool:
     return distance < 0.1 * height and overlap > 0.5 and height < 2.2 * length
 
 
+def possible_joins(digits: list[Mark]) -> list[tuple[list[int], Mark, float]]:
+    """List the groups that may be one digit after all, which only a classifier can settle.
+
+    Each comes as its members, their ink, and the log odds that its shape gives for joining.
+    """
+    length = typical_length(digits)
+    pairs = near_pairs(digits, 0.6 * length)
+    nearest = np.full(len(digits), 0.6 * length)
+    for distance, i, j in reversed(pairs):
+        nearest[[i, j]] = distance
+    # In close writing, only a gap that is narrower than the usual one means anything.
+    usual = np.quantile(nearest, 0.7) if len(digits) > 4 else np.inf
+
+    joins = []
+    for distance, i, j in pairs:
+        whole = join([digits[i], digits[j]])
+        low, high = sorted((digits[i].height, digits[j].height))
+        narrow = min(0.16 * whole.height, 0.6 * usual)
+        odds = 3 * (1 - distance / narrow) + 5 * max(0, 0.8 - low / high)
+        odds -= 8 * max(0, whole.width / whole.height - 0.85)
+        if odds > -3 and (len(digits) == 2 or whole.height < 1.4 * length):
+            joins.append(([i, j], whole, odds))
+    return joins
+
+
+def is_one_broken_digit(marks: list[Mark]) -> bool:
+    """Tell whether the marks are the dashes that a dry pen or a dotted font makes of one digit."""
+    if not 3 <= len(marks) <= 30:
+        return False
+    whole = join(marks)
+    if whole.width > 1.2 * whole.height or any(m.area > 8 * whole.pen**2 for m in marks):
+        return False
+    owner = np.arange(len(marks))
+    for _, i, j in near_pairs(marks, min(0.2 * whole.height, 2.5 * whole.pen)):
+        owner[owner == owner[j]] = owner[i]
+    return len(set(owner)) == 1
+
+
 def _could_be_digit(mark: Mark, length: float, shape: tuple[int, int]) -> bool:
     return (
         mark.height >= max(SHORTEST, 0.4 * length, min(shape) / 100)
         and mark.height < 4 * length
         and max(mark.ink.shape) > 2.5 * mark.pen
+        and mark.pen < 0.28 * max(shape)
     )
 
 

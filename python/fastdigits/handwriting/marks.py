@@ -67,33 +67,40 @@ def find_marks(image: Image.Image) -> list[Mark]:
     """Return the marks that stand out from the paper, its ruling and its grain."""
     grey = paper.dark_on_light(image)
     window = paper.paper_window(grey)
-    contrast = paper.contrast(grey, window, continues=False)
-    # What is dark only along the border is a table or a scanner's lid, unless a stroke leads to it.
-    inland = paper.contrast(grey, window, continues=True)
+    contrast = paper.contrast(grey, window, continues=False, deviations=2.5)
+    erase_ruling(contrast, FAINTEST // 2)
 
-    # Closing follows the brightest grains, so bare paper has a contrast that measures its noise.
-    grain = int(np.quantile(inland[::3, ::3], 0.3))
-    contrast = np.maximum(contrast, grain) - grain
-    floor = max(1.2 * grain, FAINTEST / 2)
-    contrast = erase_ruling(contrast, floor)
-
+    # A stroke ends where it fades to two fifths, so faint and bold ones both keep their width.
     reach = max(2, window // 6)
-    nearby = dilate(contrast, reach, reach)
-    labels, _ = ndimage.label((contrast > floor) & (contrast > nearby // 5 * 2), np.ones((3, 3)))
-    seeds = np.minimum(contrast, np.maximum(inland, grain) - grain)
-    strong = max(1.6 * floor, FAINTEST, 0.35 * _ink_level(seeds))
-    counts = np.bincount(labels[seeds > strong], minlength=1)
-    counts[0] = 0
+    nearby = dilate(contrast, reach, reach).clip(FAINTEST)
+    labels, _ = ndimage.label(contrast > nearby // 5 * 2, np.ones((3, 3)))
+
+    # What is dark only along the border is a table or a scanner's lid, unless a stroke leads to it.
+    inland = np.minimum(contrast, paper.contrast(grey, window, continues=True, deviations=6))
+    bold = np.bincount(labels[inland > max(FAINTEST, 0.35 * _ink_level(inland))])
 
     marks = []
     places = ndimage.find_objects(labels)
-    for label in np.flatnonzero(counts >= 3):
-        place = places[label - 1]
-        mask = labels[place] == label
-        if counts[label] >= 0.1 * mask.sum():
-            ink = mask * (contrast[place] / nearby[place].clip(1).astype(np.float32))
-            marks.append(Mark(place[1].start, place[0].start, ink))
+    for index in np.flatnonzero(bold[1:] >= 3):
+        place = places[index]
+        ink = (labels[place] == index + 1) * (contrast[place] / nearby[place].astype(np.float32))
+        mark = Mark(place[1].start, place[0].start, ink)
+        if bold[index + 1] >= 0.1 * mark.area and _has_edges(mark, grey, contrast):
+            marks.append(mark)
     return marks
+
+
+def _has_edges(mark: Mark, grey: Array, contrast: Array) -> bool:
+    """Ink has lighter paper close by all along it; a stain or the corner of a shadow has not."""
+    rows, columns = mark.points.imag.astype(int), mark.points.real.astype(int)
+    steps = (0.8 * mark.pen + 2) * np.exp(2j * np.pi * np.arange(8) / 8)[:, None]
+    around = grey[
+        np.rint(rows + steps.imag).astype(int).clip(0, grey.shape[0] - 1),
+        np.rint(columns + steps.real).astype(int).clip(0, grey.shape[1] - 1),
+    ]
+    both_sides = np.minimum(around[:4], around[4:]).max(axis=0).clip(1)
+    ridge = 255 * (1 - grey[rows, columns] / both_sides)
+    return bool(np.mean(ridge > 0.5 * contrast[rows, columns]) > 0.3)
 
 
 def _ink_level(contrast: Array) -> float:

@@ -21,6 +21,7 @@ Picture = Source | Image.Image | ArrayLike
 MOST_PIXELS = 3_200_000
 # Tiny pictures are enlarged to this length, so that no later step has to deal in parts of a pixel.
 SHORTEST = 96
+MOST_NOISE = 12  # of 255, after smoothing: what varies more than this is writing
 
 
 def load(picture: Picture) -> tuple[Image.Image, tuple[int, int]]:
@@ -33,7 +34,7 @@ def load(picture: Picture) -> tuple[Image.Image, tuple[int, int]]:
         size = (size[1], size[0])
     if max(image.size) < SHORTEST:
         factor = -(-SHORTEST // max(image.size))
-        return image.resize((image.width * factor, image.height * factor)), size
+        return image.resize((image.width * factor, image.height * factor), Image.Resampling.BILINEAR), size
     return image.reduce(_shrink_factor(image)), size
 
 
@@ -71,19 +72,20 @@ def dark_on_light(image: Image.Image) -> Array:
 
 def _has_light_ink(grey: Array) -> bool:
     """Tell whether the small things in the picture are lighter than their surroundings."""
-    size = min(max(grey.shape) // 32, *grey.shape)
+    size = max(1, min(max(grey.shape) // 32, min(grey.shape) // 8))
     darkest, lightest = (blocks(f, grey, size).astype(float) for f in (np.minimum, np.maximum))
-    around = ndimage.median_filter(
-        np.asarray(Image.fromarray(grey).reduce(size)), 11, mode="mirror"
-    )
-    around = around[: darkest.shape[0], : darkest.shape[1]]
+    means = np.asarray(Image.fromarray(grey).reduce(size))[: len(darkest), : darkest.shape[1]]
+    # A fat, closely cropped digit leaves no wide stretch of paper, but it does leave the corners.
+    corners = np.median(grey[[0, 0, -1, -1], [0, -1, 0, -1]])
+    variation = ndimage.morphological_gradient(means, 7)
+    if np.quantile(variation, 0.15) > np.ptp(means) / 2:
+        return bool(means.mean() > corners)
+    around = ndimage.median_filter(means, 15, mode="constant", cval=corners)
     # Beside the edge of a shadow or of the sheet, neither side counts as standing out.
     dark = (ndimage.minimum_filter(around, 5) - darkest).clip(0) ** 3
     light = (lightest - ndimage.maximum_filter(around, 5)).clip(0) ** 3
     middle = np.outer(*(np.hanning(side + 2)[1:-1] for side in dark.shape))
-    # A fat, closely cropped digit covers half of its picture, but less of the rim.
-    rim = np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])
-    return bool(np.average(light - dark, weights=middle) + (grey.mean() - rim.mean()) ** 3 > 0)
+    return bool(np.sum((light - dark) * middle) > 0)
 
 
 def paper_window(grey: Array) -> int:
@@ -91,26 +93,32 @@ def paper_window(grey: Array) -> int:
 
     Closing with ever larger windows uncovers ever more ink, until the window spans the strokes.
     """
-    sizes, histograms = [], []
-    size, scale, longest = 6, 1, max(grey.shape)
-    while size * scale <= longest / 2:
+    longest = max(grey.shape)
+    scales = 2 ** np.arange(int(np.log2(longest / 15)) + 1)
+    size = round(longest / 3 / scales[-1])  # between 5 and 10, in a picture halved at each step
+    histograms = []
+    for scale in scales:
         depth = Image.fromarray(close(grey, size, continues=True) - grey)
-        sizes.append(size * scale)
         histograms.append(np.array(depth.histogram()) * scale**2)
         grey = np.asarray(Image.fromarray(grey).reduce(2))
-        scale *= 2
     deeper = np.cumsum(np.array(histograms)[:, ::-1], axis=1)[:, ::-1]
     deepest = np.flatnonzero(deeper.max(axis=0) >= 20)[-1]
-    areas = deeper[:, deepest // 2]
-    for size, area, next_area in zip(sizes, areas, areas[1:], strict=False):
-        if area >= 20 and next_area < 1.5 * area:
-            return max(3 * size, longest // 40)
-    return longest // 2
+    areas = deeper[:, deepest * 2 // 3]
+    return max(2 * size * int(scales[np.argmax(areas >= 0.6 * areas.max())]), longest // 40)
 
 
-def contrast(grey: Array, window: int, *, continues: bool) -> Array:
-    """Return the share of the paper's light that each pixel takes away, from 0 to 255."""
+def contrast(grey: Array, window: int, *, continues: bool, deviations: float) -> Array:
+    """Return the share of the paper's light that each pixel takes away, from 0 to 255.
+
+    Shadows cancel out of it, and whatever is within so many `deviations` of the noise counts as nothing.
+    """
     paper = close(grey, window, continues=continues)
-    # The floor keeps the grain of a dark table from being magnified.
-    lit = np.maximum(paper, max(paper.max() // 2, 1))
-    return ((paper - grey) * np.float32(255) / lit).astype(np.uint8)
+    depth = paper - grey
+    # Closing follows the brightest grains, so bare paper has some depth. Ink seldom covers more
+    # than half of a picture, and these two quantiles of normal noise are one deviation apart.
+    low, high = np.quantile(depth[::3, ::3], [0.1, 0.4])
+    noise = min(high - low, MOST_NOISE)
+    depth = (depth - int(low + noise)) * (depth > low + (1 + deviations) * noise)
+    # The floor keeps the texture of a dark table from being magnified.
+    lit = np.maximum(paper, max(paper.max() // 3, 48))
+    return (depth * np.float32(255) / lit).astype(np.uint8)

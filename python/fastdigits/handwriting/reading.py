@@ -38,9 +38,19 @@ def read_digits(picture: Picture, model: Any = None) -> Reading:
     marks = layout.find_digits(find_marks(image), (image.height, image.width))
     if not marks:
         return Reading("", ())
-    tilt = layout.page_tilt(marks)
     model = _shipped_model() if model is None else model
-    probabilities = model.predict_proba(np.array([frame(mark, tilt) for mark in marks]))
+    tilt = layout.page_tilt(marks)
+    joins = layout.possible_joins(marks)
+    candidates = marks + [whole for _, whole, _ in joins]
+    probabilities = model.predict_proba(np.array([frame(mark, tilt) for mark in candidates]))
+    best = probabilities.max(axis=1)
+    chosen = set(range(len(marks)))
+    gains = [odds + np.log(best[k] / best[parts].prod()) for k, (parts, _, odds) in enumerate(joins, len(marks))]
+    for k in np.argsort(gains)[::-1]:
+        if gains[k] > 0 and chosen.issuperset(joins[k][0]):
+            chosen = chosen.difference(joins[k][0]) | {len(marks) + k}
+    marks = [candidates[i] for i in sorted(chosen)]
+    probabilities = probabilities[sorted(chosen)]
     values = model.classes_[probabilities.argmax(axis=1)].tolist()
     lines = layout.arrange(marks, tilt)
     text = "\n".join(" ".join("".join(str(values[i]) for i in n) for n in line) for line in lines)

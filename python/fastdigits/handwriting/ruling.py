@@ -1,32 +1,58 @@
-"""Finds the lines of ruled and squared paper, and spares the strokes that cross them."""
+"""Erases the lines of ruled and squared paper, and spares the strokes that cross them."""
+
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import ndimage
 
 from fastdigits._arrays import Array
 from fastdigits.handwriting.morphology import dilate, slide
 
 STEP = 4  # a line may climb one pixel in so many, which allows for tilt, perspective and curl
+GAP_COST = 5  # a path survives a gap, at the cost of so many times the gap's length
+PALE = 80  # of 255: a line this faint is printed, even if nothing darker is in sight
 
 
-def erase_ruling(contrast: Array, floor: float) -> Array:
-    """Return the contrast without the ruling. Values up to `floor` are bare paper."""
-    darkest = contrast.max()
-    ruled = False
-    for across in (True, False):
-        mask = contrast > floor
-        lines = _long_paths(mask)
-        if lines.any():
-            level, thickness, count = _measure(contrast, lines)
-            length = lines.any(axis=0).sum()
-            # Strokes of a large digit are long too, but they are few, dark, and end in the picture.
-            faint = level < max(0.65 * darkest, 70) and length > 0.9 * lines.shape[1]
-            rows = np.flatnonzero(mask.any(axis=1))
-            ruled |= across and (count > 3.5 or length > 2.5 * (rows[-1] - rows[0]))
-            if (ruled or faint) and length > 15 * thickness:
-                crossing = _in_tall_runs(contrast > max(floor, level / 2), thickness + 2)
-                contrast = contrast * (~lines | crossing | (contrast > 1.5 * level))
-        contrast = contrast.T.copy()
-    return contrast
+@dataclass(frozen=True)
+class _Line:
+    place: tuple[slice, slice]
+    mask: Array
+    level: float
+    thickness: int
+
+    @property
+    def length(self) -> int:
+        return self.mask.shape[1]
+
+
+def erase_ruling(contrast: Array, floor: int) -> None:
+    """Set the ruling's contrast to zero. Values up to `floor` are bare paper.
+
+    The strokes of a large digit are long and straight too. But they are few, they are as dark as
+    any ink, and they reach from edge to edge only in a close crop.
+    """
+    mask = contrast > floor
+    across, down = _long_paths(mask), _long_paths(mask.T).T
+    if not (across.any() or down.any()):
+        return
+    darkest = int(contrast.max())
+    has_margin = _has_margin((contrast > darkest // 2) & ~dilate(across | down, 2, 2))
+    level_lines, upright_lines = _thin_lines(contrast, across), _thin_lines(contrast.T, down.T)
+    ruled = len(level_lines) > 3
+    usual = np.median([line.level for line in level_lines]) if ruled else 0
+    inked_rows = mask.any(axis=1).sum()
+
+    for view, lines in ((contrast, level_lines), (contrast.T, upright_lines)):
+        for line in lines:
+            # In a strip that holds one line of writing, every 1 reaches from edge to edge.
+            spans = line.length > max(0.85 * view.shape[1], len(view) / 3 * (line.level > PALE))
+            faint = line.level < max(0.65 * darkest, PALE)
+            if (
+                line.level < max(0.35 * darkest, 1.4 * usual)
+                or (spans and (faint or ruled or has_margin))
+                or (view is contrast and line.length > 2.5 * inked_rows)
+            ):
+                _erase(view, line)
 
 
 def _long_paths(mask: Array) -> Array:
@@ -37,28 +63,44 @@ def _long_paths(mask: Array) -> Array:
     lengths = _path_lengths(cells) + _path_lengths(cells[::-1])[::-1]
     long = dilate(lengths > 0.4 * len(cells), 1, 0)
     long = np.pad(long, ((0, 1), (0, 0)), mode="edge").T.repeat(STEP, axis=1)
-    return long[:, : mask.shape[1]] & mask
+    return long[:, : mask.shape[1]] & dilate(mask, 0, STEP)
 
 
 def _path_lengths(cells: Array) -> Array:
     """Return the length of the longest path that comes down the rows and ends in each cell."""
+    gains = np.where(cells, np.int32(1), np.int32(-GAP_COST))
     lengths = np.zeros((len(cells) + 1, cells.shape[1] + 2), np.int32)
-    for row, above, here in zip(cells, lengths, lengths[1:], strict=False):
-        here[1:-1] = (np.maximum(np.maximum(above[:-2], above[2:]), above[1:-1]) + 1) * row
+    for gain, above, here in zip(gains, lengths, lengths[1:], strict=False):
+        best = np.maximum(np.maximum(above[:-2], above[2:]), above[1:-1])
+        np.maximum(best + gain, 0, out=here[1:-1])
     return lengths[1:, 1:-1]
 
 
-def _measure(contrast: Array, lines: Array) -> tuple[float, int, float]:
-    """Return the lines' contrast, their thickness, and how many a typical column meets."""
-    columns = slice(None, None, max(1, lines.shape[1] // 64))
-    values = np.pad(contrast[:, columns] * lines[:, columns], ((1, 1), (0, 0))).T.ravel()
-    starts = np.flatnonzero((values[1:] > 0) & (values[:-1] == 0))
-    peaks = np.maximum.reduceat(values, starts)
-    level = float(np.median(peaks))
-    thickness = np.median(np.add.reduceat(values > level / 2, starts))
-    return level, int(thickness), len(starts) / lines[:, columns].any(axis=0).sum()
+def _thin_lines(contrast: Array, paths: Array) -> list[_Line]:
+    labels, _ = ndimage.label(paths, np.ones((3, 3)))
+    lines = []
+    for label, place in enumerate(ndimage.find_objects(labels), 1):
+        mask = labels[place] == label
+        values = (contrast[place] * mask)[:, ::STEP]
+        level = float(np.median(values.max(axis=0)))
+        thickness = int(np.median((values > level / 2).sum(axis=0)))
+        if mask.shape[1] > 15 * thickness:
+            lines.append(_Line(place, mask, level, thickness))
+    return lines
 
 
-def _in_tall_runs(mask: Array, height: int) -> Array:
-    padded = np.pad(mask, ((height - 1, height - 1), (0, 0)))
-    return slide(np.maximum, slide(np.minimum, padded, (height, 1)), (height, 1))
+def _has_margin(ink: Array) -> bool:
+    """Tell whether there is ink, and next to none of it close to the border."""
+    rows, columns = (side // 8 + 1 for side in ink.shape)
+    return bool(ink[rows:-rows, columns:-columns].sum() > max(0.97 * ink.sum(), len(ink) / 4))
+
+
+def _erase(contrast: Array, line: _Line) -> None:
+    """Where a stroke meets the line, the ink is darker or thicker than the line alone."""
+    rows, columns = line.place
+    height = line.thickness + 2
+    top = max(rows.start - height, 0)
+    ink = np.pad(contrast[top : rows.stop + height, columns] > line.level / 2, ((height - 1,), (0,)))
+    thick = slide(np.maximum, slide(np.minimum, ink, (height, 1)), (height, 1))
+    crossing = thick[rows.start - top : rows.stop - top]
+    contrast[line.place] *= ~line.mask | crossing | (contrast[line.place] > 1.5 * line.level)
