@@ -36,7 +36,6 @@ def near_pairs(marks: list[Mark], reach: float) -> list[tuple[float, int, int]]:
 
 def find_digits(marks: list[Mark], shape: tuple[int, int]) -> list[Mark]:
     """Join the strokes that belong together, and drop what cannot be a digit."""
-    marks = [mark for mark in marks if mark.width < 6 * mark.height or mark.width < shape[1] / 2]
     if not marks:
         return []
     if is_one_broken_digit(marks):
@@ -60,11 +59,12 @@ def _belong_together(a: Mark, b: Mark, distance: float, length: float) -> bool:
     height = max(a.box[3], b.box[3]) - min(a.top, b.top)
     width = max(a.box[2], b.box[2]) - min(a.left, b.left)
     overlap = (a.width + b.width - width) / min(a.width, b.width)
-    if width > 1.4 * height:
+    if width > 1.6 * height:
         return False
     if small.height < 0.5 * max(large.height, length):  # a bar, a flag or a broken-off end
         is_stroke = max(small.ink.shape) > 2.5 * small.pen
-        reach = 0.3 if overlap > 0.2 and is_stroke else 0.12
+        is_high = small.box[3] < large.top + 0.4 * large.height  # as a 5's bar is, and no minus
+        reach = 0.3 if is_stroke and (overlap > 0.2 or is_high) else 0.12
         return distance < reach * height and height < 1.6 * max(large.height, length)
     return distance < 0.1 * height and overlap > 0.5 and height < 2.2 * length
 
@@ -111,6 +111,7 @@ def _could_be_digit(mark: Mark, length: float, shape: tuple[int, int]) -> bool:
     return (
         mark.height >= max(SHORTEST, 0.4 * length, min(shape) / 100)
         and mark.height < 4 * length
+        and mark.width < 12 * mark.height
         and max(mark.ink.shape) > 2.5 * mark.pen
         and mark.pen < 0.28 * max(shape)
     )

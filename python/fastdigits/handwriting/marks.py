@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from fastdigits._arrays import Array
 from fastdigits.handwriting import paper
-from fastdigits.handwriting.morphology import dilate, stroke_width
+from fastdigits.handwriting.morphology import dilate, keeps_inside, stroke_width
 from fastdigits.handwriting.ruling import erase_ruling
 
 FAINTEST = 20  # of 255: anything fainter is a stain, or print that shows through the sheet
@@ -67,25 +67,28 @@ def find_marks(image: Image.Image) -> list[Mark]:
     """Return the marks that stand out from the paper, its ruling and its grain."""
     grey = paper.dark_on_light(image)
     window = paper.paper_window(grey)
-    contrast = paper.contrast(grey, window, continues=False, deviations=2.5)
+    contrast, sure = paper.contrast(grey, window, continues=True)
+    bold = sure & (contrast > max(FAINTEST, 0.35 * _ink_level(contrast)))
+    if not bold.any():
+        return []
+    # What is dark only along the border is a table or a scanner's lid, unless a stroke leads to it.
+    if not keeps_inside(bold):
+        contrast, _ = paper.contrast(grey, window, continues=False)
     erase_ruling(contrast, FAINTEST // 2)
 
-    # A stroke ends where it fades to two fifths, so faint and bold ones both keep their width.
+    # A stroke ends where it fades to two fifths, so faint and dark ones both keep their width.
     reach = max(2, window // 6)
     nearby = dilate(contrast, reach, reach).clip(FAINTEST)
     labels, _ = ndimage.label(contrast > nearby // 5 * 2, np.ones((3, 3)))
-
-    # What is dark only along the border is a table or a scanner's lid, unless a stroke leads to it.
-    inland = np.minimum(contrast, paper.contrast(grey, window, continues=True, deviations=6))
-    bold = np.bincount(labels[inland > max(FAINTEST, 0.35 * _ink_level(inland))])
+    bold_areas = np.bincount(labels[bold])[1:]
 
     marks = []
     places = ndimage.find_objects(labels)
-    for index in np.flatnonzero(bold[1:] >= 3):
+    for index in np.flatnonzero(bold_areas >= 3):
         place = places[index]
         ink = (labels[place] == index + 1) * (contrast[place] / nearby[place].astype(np.float32))
         mark = Mark(place[1].start, place[0].start, ink)
-        if bold[index + 1] >= 0.1 * mark.area and _has_edges(mark, grey, contrast):
+        if bold_areas[index] >= 0.1 * mark.area and _has_edges(mark, grey, contrast):
             marks.append(mark)
     return marks
 

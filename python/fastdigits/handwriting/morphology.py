@@ -57,3 +57,10 @@ def stroke_width(mask: Array) -> float:
     steps += np.count_nonzero(padded[:, 1:] != padded[:, :-1])
     # A staircase is on average 4 / pi times as long as the curve that it follows.
     return float(2 * np.count_nonzero(mask) / max(steps * np.pi / 4, 1))
+
+
+def keeps_inside(ink: Array) -> bool:
+    """Tell whether there is some ink, and next to none of it close to the border."""
+    rows, columns = (side // 8 + 1 for side in ink.shape)
+    inside = np.count_nonzero(ink[rows:-rows, columns:-columns])
+    return bool(inside > max(0.97 * np.count_nonzero(ink), len(ink) / 4))

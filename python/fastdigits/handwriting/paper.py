@@ -107,18 +107,20 @@ def paper_window(grey: Array) -> int:
     return max(2 * size * int(scales[np.argmax(areas >= 0.6 * areas.max())]), longest // 40)
 
 
-def contrast(grey: Array, window: int, *, continues: bool, deviations: float) -> Array:
+def contrast(grey: Array, window: int, *, continues: bool) -> tuple[Array, Array]:
     """Return the share of the paper's light that each pixel takes away, from 0 to 255.
 
-    Shadows cancel out of it, and whatever is within so many `deviations` of the noise counts as nothing.
+    Shadows cancel out of it, and what may well be noise counts as nothing. The second result is
+    true where noise is out of the question.
     """
     paper = close(grey, window, continues=continues)
     depth = paper - grey
     # Closing follows the brightest grains, so bare paper has some depth. Ink seldom covers more
     # than half of a picture, and these two quantiles of normal noise are one deviation apart.
-    low, high = np.quantile(depth[::3, ::3], [0.1, 0.4])
+    low, high = np.quantile(depth[::5, ::5], [0.1, 0.4]).astype(int).tolist()
     noise = min(high - low, MOST_NOISE)
-    depth = (depth - int(low + noise)) * (depth > low + (1 + deviations) * noise)
+    depth -= np.minimum(depth, low + noise)
     # The floor keeps the texture of a dark table from being magnified.
-    lit = np.maximum(paper, max(paper.max() // 3, 48))
-    return (depth * np.float32(255) / lit).astype(np.uint8)
+    lit = paper.clip(max(paper.max() // 3, 48))
+    share = depth * (depth > 5 * noise // 2) * np.float32(255) / lit
+    return share.astype(np.uint8), depth > 5 * noise

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import ndimage
 
 from fastdigits._arrays import Array
-from fastdigits.handwriting.morphology import dilate, slide
+from fastdigits.handwriting.morphology import dilate, keeps_inside, slide
 
 STEP = 4  # a line may climb one pixel in so many, which allows for tilt, perspective and curl
 GAP_COST = 5  # a path survives a gap, at the cost of so many times the gap's length
@@ -31,12 +31,12 @@ def erase_ruling(contrast: Array, floor: int) -> None:
     The strokes of a large digit are long and straight too. But they are few, they are as dark as
     any ink, and they reach from edge to edge only in a close crop.
     """
-    mask = contrast > floor
+    darkest = int(contrast.max())
+    mask = contrast > max(floor, darkest // 8)
     across, down = _long_paths(mask), _long_paths(mask.T).T
     if not (across.any() or down.any()):
         return
-    darkest = int(contrast.max())
-    has_margin = _has_margin((contrast > darkest // 2) & ~dilate(across | down, 2, 2))
+    has_margin = keeps_inside((contrast > darkest // 2) & ~dilate(across | down, 2, 2))
     level_lines, upright_lines = _thin_lines(contrast, across), _thin_lines(contrast.T, down.T)
     ruled = len(level_lines) > 3
     usual = np.median([line.level for line in level_lines]) if ruled else 0
@@ -82,17 +82,13 @@ def _thin_lines(contrast: Array, paths: Array) -> list[_Line]:
     for label, place in enumerate(ndimage.find_objects(labels), 1):
         mask = labels[place] == label
         values = (contrast[place] * mask)[:, ::STEP]
-        level = float(np.median(values.max(axis=0)))
+        # A path may stray along a stroke, but a line is as dark as its level nearly all the way.
+        least, median = np.quantile(values.max(axis=0), [0.15, 0.5])
+        level = float(min(1.3 * least, median))
         thickness = int(np.median((values > level / 2).sum(axis=0)))
         if mask.shape[1] > 15 * thickness:
             lines.append(_Line(place, mask, level, thickness))
     return lines
-
-
-def _has_margin(ink: Array) -> bool:
-    """Tell whether there is ink, and next to none of it close to the border."""
-    rows, columns = (side // 8 + 1 for side in ink.shape)
-    return bool(ink[rows:-rows, columns:-columns].sum() > max(0.97 * ink.sum(), len(ink) / 4))
 
 
 def _erase(contrast: Array, line: _Line) -> None:
