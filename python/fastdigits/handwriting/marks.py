@@ -13,7 +13,7 @@ from fastdigits.handwriting.morphology import dilate, keeps_inside, stroke_width
 from fastdigits.handwriting.ruling import erase_ruling
 
 FAINTEST = 20  # of 255: anything fainter is a stain, or print that shows through the sheet
-MOST_MARKS = 20_000
+MOST_MARKS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +33,20 @@ class Mark:
         return self.ink.shape[1]
 
     @property
+    def length(self) -> int:
+        return max(self.ink.shape)
+
+    @property
+    def right(self) -> int:
+        return self.left + self.width
+
+    @property
+    def bottom(self) -> int:
+        return self.top + self.height
+
+    @property
     def box(self) -> tuple[int, int, int, int]:
-        return self.left, self.top, self.left + self.width, self.top + self.height
+        return self.left, self.top, self.right, self.bottom
 
     @cached_property
     def area(self) -> int:
@@ -46,11 +58,17 @@ class Mark:
 
     @cached_property
     def points(self) -> Array:
-        """A few hundred of the mark's pixels, as x + iy."""
-        step = int(np.sqrt(self.area / 200)) + 1
-        rows, columns = np.nonzero(self.ink)
-        keep = slice(None, None, step * step)
-        return (columns[keep] + self.left) + 1j * (rows[keep] + self.top)
+        """About a hundred of the mark's pixels, as x + iy."""
+        chosen = np.flatnonzero(self.ink)
+        # Steps of the golden ratio never fall into line with the rows, as equal steps would.
+        chosen = chosen[(np.arange(100) * 0.618034 % 1 * len(chosen)).astype(int)]
+        rows, columns = np.divmod(chosen, self.width)
+        return (columns + self.left) + 1j * (rows + self.top)
+
+    @property
+    def is_straight(self) -> bool:
+        offsets = self.points - self.points.mean()
+        return bool(abs(np.sum(offsets**2)) > 0.96 * np.sum(abs(offsets) ** 2))
 
 
 def join(marks: list[Mark]) -> Mark:
@@ -68,11 +86,12 @@ def find_marks(image: Image.Image) -> list[Mark]:
     grey = paper.dark_on_light(image)
     window = paper.paper_window(grey)
     contrast, sure = paper.contrast(grey, window, continues=True)
-    bold = sure & (contrast > max(FAINTEST, 0.35 * _ink_level(contrast)))
-    if not bold.any():
+    bold = contrast > max(FAINTEST, 0.3 * _ink_level(contrast))
+    sure &= bold
+    if not sure.any():
         return []
     # What is dark only along the border is a table or a scanner's lid, unless a stroke leads to it.
-    if not keeps_inside(bold):
+    if not keeps_inside(sure):
         contrast, _ = paper.contrast(grey, window, continues=False)
     erase_ruling(contrast, FAINTEST // 2)
 
@@ -80,26 +99,35 @@ def find_marks(image: Image.Image) -> list[Mark]:
     reach = max(2, window // 6)
     nearby = dilate(contrast, reach, reach).clip(FAINTEST)
     labels, _ = ndimage.label(contrast > nearby // 5 * 2, np.ones((3, 3)))
-    bold_areas = np.bincount(labels[bold])[1:]
+    found = np.flatnonzero(np.bincount(labels[sure])[1:] >= 4)
+    if len(found) > MOST_MARKS:
+        raise ValueError(f"the picture has {len(found):,} marks; the limit is {MOST_MARKS:,}")
 
     marks = []
     places = ndimage.find_objects(labels)
-    for index in np.flatnonzero(bold_areas >= 3):
+    for index in found:
         place = places[index]
         ink = (labels[place] == index + 1) * (contrast[place] / nearby[place].astype(np.float32))
         mark = Mark(place[1].start, place[0].start, ink)
-        if bold_areas[index] >= 0.1 * mark.area and _has_edges(mark, grey, contrast):
+        if bold[place][ink > 0].mean() > 0.3 and _is_ink(mark, grey, contrast):
             marks.append(mark)
     return marks
 
 
-def _has_edges(mark: Mark, grey: Array, contrast: Array) -> bool:
-    """Ink has lighter paper close by all along it; a stain or the corner of a shadow has not."""
+def _is_ink(mark: Mark, grey: Array, contrast: Array) -> bool:
+    """Tell ink from stains, shadows, creases and the grain of a table."""
+    if mark.area > 8 * mark.pen * mark.length:  # far more line than any digit has
+        return False
     rows, columns = mark.points.imag.astype(int), mark.points.real.astype(int)
+    height, width = grey.shape
+    runs_off = min(mark.left, mark.top, width - mark.right, height - mark.bottom) == 0
+    if runs_off and mark.is_straight and contrast[rows, columns].max() < 150:
+        return False
+    # A stroke has lighter paper close by on both sides; the corner of a shadow has not.
     steps = (0.8 * mark.pen + 2) * np.exp(2j * np.pi * np.arange(8) / 8)[:, None]
     around = grey[
-        np.rint(rows + steps.imag).astype(int).clip(0, grey.shape[0] - 1),
-        np.rint(columns + steps.real).astype(int).clip(0, grey.shape[1] - 1),
+        np.rint(rows + steps.imag).astype(int).clip(0, height - 1),
+        np.rint(columns + steps.real).astype(int).clip(0, width - 1),
     ]
     both_sides = np.minimum(around[:4], around[4:]).max(axis=0).clip(1)
     ridge = 255 * (1 - grey[rows, columns] / both_sides)

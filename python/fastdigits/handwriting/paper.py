@@ -2,7 +2,7 @@
 
 import os
 from contextlib import suppress
-from math import sqrt
+from math import log, sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -96,6 +96,8 @@ def paper_window(grey: Array) -> int:
     longest = max(grey.shape)
     scales = 2 ** np.arange(int(np.log2(longest / 15)) + 1)
     size = round(longest / 3 / scales[-1])  # between 5 and 10, in a picture halved at each step
+    # In logarithms, ink in a shadow is as deep as ink in the light.
+    grey = np.asarray(Image.fromarray(grey).point(lambda value: round(112 * log(1 + value / 30))))
     histograms = []
     for scale in scales:
         depth = Image.fromarray(close(grey, size, continues=True) - grey)

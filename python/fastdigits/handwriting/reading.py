@@ -6,18 +6,33 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 import fastdigits as fd
 from fastdigits._arrays import Array
-from fastdigits.handwriting import layout, paper
+from fastdigits.datasets.pictures import open_picture
+from fastdigits.handwriting import grouping, layout, paper
 from fastdigits.handwriting.framing import SIDE, frame
 from fastdigits.handwriting.marks import find_marks, join
 from fastdigits.handwriting.paper import Picture
+from fastdigits.handwriting.recognition import recognise
+
+DOUBTFUL = 0.5  # `annotate` draws digits of lower confidence in red
 
 
 @dataclass(frozen=True)
 class Digit:
-    """One digit that was read."""
+    """One digit that was read.
+
+    Attributes
+    ----------
+    value : int
+        The digit; with a model of your own, one of its labels.
+    confidence : float
+        From 0 to 1: the model's probability, lowered if the shape may be digits that touch.
+    box : tuple of int
+        Left, top, right and bottom, in pixels of the upright picture, as `Image.crop` takes them.
+    """
 
     value: int
     confidence: float
@@ -26,45 +41,78 @@ class Digit:
 
 @dataclass(frozen=True)
 class Reading:
-    """What a picture says."""
+    """What a picture says.
+
+    Attributes
+    ----------
+    text : str
+        The digits, with a newline between lines and a space at each unusually wide gap.
+    digits : tuple of Digit
+        In the order of `text`.
+    """
 
     text: str
     digits: tuple[Digit, ...]
 
+    def annotate(self, picture: Picture) -> Image.Image:
+        """Return a copy of the picture that was read, with each digit's box and value drawn on."""
+        image = Image.fromarray(open_picture(picture)).convert("RGB")
+        draw = ImageDraw.Draw(image)
+        for digit in self.digits:
+            left, top, right, bottom = digit.box
+            size = max(10, (bottom - top) // 3)
+            colour, gap = "#d11a2a" if digit.confidence < DOUBTFUL else "#0a7d3c", size // 12 + 1
+            draw.rectangle((left - gap, top - gap, right + gap, bottom + gap), None, colour, gap)
+            label = {"text": str(digit.value), "font": ImageFont.load_default(size), "anchor": "ls"}
+            corner = (left + gap, max(top - 3 * gap, size))
+            a, b, c, d = draw.textbbox(corner, **label)
+            draw.rectangle((a - 2 * gap, b - 2 * gap, c + 2 * gap, d + 2 * gap), colour)
+            draw.text(corner, fill="white", **label)
+        return image
+
 
 def read_digits(picture: Picture, model: Any = None) -> Reading:
-    """Read the handwritten digits in a photo, scan, screenshot or drawing."""
+    """Read the handwritten digits in a photo, scan, screenshot or drawing.
+
+    Parameters
+    ----------
+    picture : path, Pillow image or array
+        One digit, or lines of separate digits, at any size and in any colours.
+    model : classifier, optional
+        Used in place of the shipped one. It has ``predict_proba``, and was fitted on images like
+        MNIST's: 28 x 28, light on dark, from 0 to 255.
+
+    Returns
+    -------
+    Reading
+        The text, and each digit's value, confidence and box. A blank page has no digits.
+
+    Raises
+    ------
+    ValueError
+        If the file or the array is not a picture, or it holds too many marks to be writing.
+    OSError
+        If the file cannot be opened.
+    """
+    if model is not None and not hasattr(model, "predict_proba"):
+        raise TypeError(f"model must be a fitted classifier with predict_proba, not {model!r}")
     image, size = paper.load(picture)
-    marks = layout.find_digits(find_marks(image), (image.height, image.width))
+    marks = grouping.find_digits(find_marks(image), image.size)
     if not marks:
         return Reading("", ())
-    model = _shipped_model() if model is None else model
     tilt = layout.page_tilt(marks)
-    joins = layout.possible_joins(marks)
-    candidates = marks + [whole for _, whole, _ in joins]
-    probabilities = model.predict_proba(np.array([frame(mark, tilt) for mark in candidates]))
-    best = probabilities.max(axis=1)
-    chosen = set(range(len(marks)))
-    gains = [odds + np.log(best[k] / best[parts].prod()) for k, (parts, _, odds) in enumerate(joins, len(marks))]
-    for k in np.argsort(gains)[::-1]:
-        if gains[k] > 0 and chosen.issuperset(joins[k][0]):
-            chosen = chosen.difference(joins[k][0]) | {len(marks) + k}
-    marks = [candidates[i] for i in sorted(chosen)]
-    probabilities = probabilities[sorted(chosen)]
-    values = model.classes_[probabilities.argmax(axis=1)].tolist()
-    lines = layout.arrange(marks, tilt)
-    text = "\n".join(" ".join("".join(str(values[i]) for i in n) for n in line) for line in lines)
+    guesses = recognise(marks, tilt, _shipped_model() if model is None else model)
+    lines = layout.arrange([guess.mark for guess in guesses], tilt)
+
     scale = np.tile(np.divide(size, image.size), 2)
-    order = [i for line in lines for number in line for i in number]
     digits = [
-        Digit(
-            values[i],
-            float(probabilities[i].max()),
-            tuple(np.rint(marks[i].box * scale).astype(int).tolist()),
-        )
-        for i in order
+        Digit(value, confidence, tuple(np.rint(mark.box * scale).astype(int).tolist()))
+        for mark, value, confidence in guesses
     ]
-    return Reading(text, tuple(digits))
+    text = "\n".join(
+        " ".join("".join(str(digits[i].value) for i in number) for number in line) for line in lines
+    )
+    return Reading(text, tuple(digits[i] for line in lines for number in line for i in number))
 
 
 def frame_digit(picture: Picture) -> Array:
@@ -81,7 +129,7 @@ def frame_digit(picture: Picture) -> Array:
         Light on dark and centred; all zeros for a blank picture.
     """
     image, _ = paper.load(picture)
-    marks = layout.find_digits(find_marks(image), (image.height, image.width))
+    marks = grouping.find_digits(find_marks(image), image.size)
     return frame(join(marks)) if marks else np.zeros((SIDE, SIDE), np.uint8)
 
 

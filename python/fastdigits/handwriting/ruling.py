@@ -38,7 +38,10 @@ def erase_ruling(contrast: Array, floor: int) -> None:
         return
     has_margin = keeps_inside((contrast > darkest // 2) & ~dilate(across | down, 2, 2))
     level_lines, upright_lines = _thin_lines(contrast, across), _thin_lines(contrast.T, down.T)
-    ruled = len(level_lines) > 3
+    hairlines = [
+        line for line in level_lines if line.length > max(0.9 * mask.shape[1], 40 * line.thickness)
+    ]
+    ruled = len(level_lines) > 3 or len(hairlines) > 1
     usual = np.median([line.level for line in level_lines]) if ruled else 0
     inked_rows = mask.any(axis=1).sum()
 

@@ -1,0 +1,38 @@
+"""Classifies the digits, and lets the classifier settle what their shapes left open."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastdigits.handwriting.framing import frame
+from fastdigits.handwriting.grouping import possible_joins
+from fastdigits.handwriting.marks import Mark
+
+
+class Guess(NamedTuple):
+    mark: Mark
+    value: Any
+    confidence: float
+
+
+def recognise(marks: list[Mark], tilt: float, model: Any) -> list[Guess]:
+    """Read each mark, or a pair of them as one digit if that is likelier, all in one batch."""
+    joins = dict(enumerate(possible_joins(marks), len(marks)))
+    candidates = marks + [join.whole for join in joins.values()]
+    probabilities = model.predict_proba(np.array([frame(m, tilt).ravel() for m in candidates]))
+    values = model.classes_[probabilities.argmax(axis=1)].tolist()
+    best = probabilities.max(axis=1)
+
+    odds = {k: join.odds + np.log(best[k] / best[join.parts].prod()) for k, join in joins.items()}
+    chosen = set(range(len(marks)))
+    for k in sorted(odds, key=lambda k: -odds[k]):
+        if odds[k] > 0 and chosen.issuperset(joins[k].parts):
+            chosen = chosen.difference(joins[k].parts) | {k}
+    return [
+        Guess(candidates[k], values[k], float(best[k]) * _chance_of_being_one(candidates[k]))
+        for k in sorted(chosen)
+    ]
+
+
+def _chance_of_being_one(mark: Mark) -> float:
+    return 1.0
