@@ -127,7 +127,9 @@ def compose(text, writer, style, rng):
 
     # Without a table the sheet fills the picture, so turning it must not uncover the corners.
     turn = {"angle": style.degrees, "expand": True}
-    sheet = sheet.rotate(resample=Image.Resampling.BILINEAR, fillcolor=style.table or style.paper, **turn)
+    sheet = sheet.rotate(
+        resample=Image.Resampling.BILINEAR, fillcolor=style.table or style.paper, **turn
+    )
     boxes = [
         (columns.start, rows.start, columns.stop, rows.stop)
         for rows, columns in ndimage.find_objects(np.asarray(owners.rotate(**turn)))

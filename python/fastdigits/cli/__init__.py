@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from fastdigits import __version__
-from fastdigits.cli import compare, evaluate, info, predict, train, tune
+from fastdigits.cli import compare, evaluate, info, predict, read, train, tune
 from fastdigits.cli.terminal import say
 
 _INTERRUPTED = 130  # what a shell reports for a program that SIGINT ended
@@ -45,6 +45,7 @@ def _one_line(error: Exception) -> str:
         evaluate.evaluate,
         info.info,
         predict.predict,
+        read.read,
         train.train,
         tune.tune,
     ],

@@ -13,6 +13,7 @@ from fastdigits.handwriting.morphology import dilate, keeps_inside, stroke_width
 from fastdigits.handwriting.ruling import erase_ruling
 
 FAINTEST = 20  # of 255: anything fainter is a stain, or print that shows through the sheet
+DARK = 160  # anything darker is no shadow, crease or grain
 MOST_MARKS = 10_000
 
 
@@ -57,13 +58,18 @@ class Mark:
         return stroke_width(self.ink > 0)
 
     @cached_property
-    def points(self) -> Array:
-        """About a hundred of the mark's pixels, as x + iy."""
+    def sample(self) -> tuple[Array, Array]:
+        """The rows and columns in the picture of a hundred pixels, spread over the ink."""
         chosen = np.flatnonzero(self.ink)
         # Steps of the golden ratio never fall into line with the rows, as equal steps would.
         chosen = chosen[(np.arange(100) * 0.618034 % 1 * len(chosen)).astype(int)]
         rows, columns = np.divmod(chosen, self.width)
-        return (columns + self.left) + 1j * (rows + self.top)
+        return rows + self.top, columns + self.left
+
+    @cached_property
+    def points(self) -> Array:
+        """The sample, as x + iy."""
+        return self.sample[1] + 1j * self.sample[0]
 
     @property
     def is_straight(self) -> bool:
@@ -85,32 +91,47 @@ def find_marks(image: Image.Image) -> list[Mark]:
     """Return the marks that stand out from the paper, its ruling and its grain."""
     grey = paper.dark_on_light(image)
     window = paper.paper_window(grey)
-    contrast, sure = paper.contrast(grey, window, continues=True)
+    contrast, above_noise = paper.contrast(grey, window, continues=True)
     bold = contrast > max(FAINTEST, 0.3 * _ink_level(contrast))
-    sure &= bold
-    if not sure.any():
+    seeds = bold & above_noise & ((contrast > DARK) | ~_textured(contrast, window))
+    if not seeds.any():
         return []
     # What is dark only along the border is a table or a scanner's lid, unless a stroke leads to it.
-    if not keeps_inside(sure):
+    if not keeps_inside(seeds):
         contrast, _ = paper.contrast(grey, window, continues=False)
     erase_ruling(contrast, FAINTEST // 2)
 
+    marks = _connected_marks(contrast, seeds, reach=max(2, window // 6))
+    return [
+        mark for mark in marks if bold[mark.sample].mean() > 0.3 and _is_ink(mark, grey, contrast)
+    ]
+
+
+def _ink_level(contrast: Array) -> float:
+    """Return the contrast of the darkest ink, leaving out as much as a speck would cover."""
+    darker = np.cumsum(Image.fromarray(contrast).histogram()[::-1])
+    return float(255 - np.searchsorted(darker, max(contrast.shape) / 10))
+
+
+def _textured(contrast: Array, window: int) -> Array:
+    """Mark where less than half of the surface is plain, as on wood or cloth, and its fringe."""
+    uneven = Image.fromarray(contrast > FAINTEST // 2).convert("L").reduce(window)
+    rough = dilate(ndimage.uniform_filter(np.asarray(uneven), 3, mode="constant") > 140, 2, 2)
+    return rough.repeat(window, 1).repeat(window, 0)[: contrast.shape[0], : contrast.shape[1]]
+
+
+def _connected_marks(contrast: Array, seeds: Array, reach: int) -> list[Mark]:
     # A stroke ends where it fades to two fifths, so faint and dark ones both keep their width.
-    reach = max(2, window // 6)
     nearby = dilate(contrast, reach, reach).clip(FAINTEST)
     labels, _ = ndimage.label(contrast > nearby // 5 * 2, np.ones((3, 3)))
-    found = np.flatnonzero(np.bincount(labels[sure])[1:] >= 4)
+    found = np.flatnonzero(np.bincount(labels[seeds])[1:] >= 4)
     if len(found) > MOST_MARKS:
-        raise ValueError(f"the picture has {len(found):,} marks; the limit is {MOST_MARKS:,}")
-
-    marks = []
-    places = ndimage.find_objects(labels)
+        raise ValueError(f"the picture has {len(found):,} marks, and the limit is {MOST_MARKS:,}")
+    places, marks = ndimage.find_objects(labels), []
     for index in found:
-        place = places[index]
+        rows, columns = place = places[index]
         ink = (labels[place] == index + 1) * (contrast[place] / nearby[place].astype(np.float32))
-        mark = Mark(place[1].start, place[0].start, ink)
-        if bold[place][ink > 0].mean() > 0.3 and _is_ink(mark, grey, contrast):
-            marks.append(mark)
+        marks.append(Mark(columns.start, rows.start, ink))
     return marks
 
 
@@ -118,10 +139,10 @@ def _is_ink(mark: Mark, grey: Array, contrast: Array) -> bool:
     """Tell ink from stains, shadows, creases and the grain of a table."""
     if mark.area > 8 * mark.pen * mark.length:  # far more line than any digit has
         return False
-    rows, columns = mark.points.imag.astype(int), mark.points.real.astype(int)
+    rows, columns = mark.sample
     height, width = grey.shape
     runs_off = min(mark.left, mark.top, width - mark.right, height - mark.bottom) == 0
-    if runs_off and mark.is_straight and contrast[rows, columns].max() < 150:
+    if runs_off and mark.is_straight and contrast[rows, columns].max() < DARK:
         return False
     # A stroke has lighter paper close by on both sides; the corner of a shadow has not.
     steps = (0.8 * mark.pen + 2) * np.exp(2j * np.pi * np.arange(8) / 8)[:, None]
@@ -132,9 +153,3 @@ def _is_ink(mark: Mark, grey: Array, contrast: Array) -> bool:
     both_sides = np.minimum(around[:4], around[4:]).max(axis=0).clip(1)
     ridge = 255 * (1 - grey[rows, columns] / both_sides)
     return bool(np.mean(ridge > 0.5 * contrast[rows, columns]) > 0.3)
-
-
-def _ink_level(contrast: Array) -> float:
-    """Return the contrast of the darkest ink, leaving out as much as a speck would cover."""
-    darker = np.cumsum(Image.fromarray(contrast).histogram()[::-1])
-    return float(255 - np.searchsorted(darker, max(contrast.shape) / 10))

@@ -21,7 +21,6 @@ Picture = Source | Image.Image | ArrayLike
 MOST_PIXELS = 3_200_000
 # Tiny pictures are enlarged to this length, so that no later step has to deal in parts of a pixel.
 SHORTEST = 96
-MOST_NOISE = 12  # of 255, after smoothing: what varies more than this is writing
 
 
 def load(picture: Picture) -> tuple[Image.Image, tuple[int, int]]:
@@ -34,7 +33,9 @@ def load(picture: Picture) -> tuple[Image.Image, tuple[int, int]]:
         size = (size[1], size[0])
     if max(image.size) < SHORTEST:
         factor = -(-SHORTEST // max(image.size))
-        return image.resize((image.width * factor, image.height * factor), Image.Resampling.BILINEAR), size
+        return image.resize(
+            (image.width * factor, image.height * factor), Image.Resampling.BILINEAR
+        ), size
     return image.reduce(_shrink_factor(image)), size
 
 
@@ -117,10 +118,10 @@ def contrast(grey: Array, window: int, *, continues: bool) -> tuple[Array, Array
     """
     paper = close(grey, window, continues=continues)
     depth = paper - grey
-    # Closing follows the brightest grains, so bare paper has some depth. Ink seldom covers more
-    # than half of a picture, and these two quantiles of normal noise are one deviation apart.
+    # These two quantiles of normal noise are one deviation apart. Ink may swell the higher one,
+    # but closing follows the brightest grains, so noise also lifts the lower one by that much.
     low, high = np.quantile(depth[::5, ::5], [0.1, 0.4]).astype(int).tolist()
-    noise = min(high - low, MOST_NOISE)
+    noise = min(high - low, low + 2)
     depth -= np.minimum(depth, low + noise)
     # The floor keeps the texture of a dark table from being magnified.
     lit = paper.clip(max(paper.max() // 3, 48))

@@ -63,11 +63,11 @@ class Reading:
             size = max(10, (bottom - top) // 3)
             colour, gap = "#d11a2a" if digit.confidence < DOUBTFUL else "#0a7d3c", size // 12 + 1
             draw.rectangle((left - gap, top - gap, right + gap, bottom + gap), None, colour, gap)
-            label = {"text": str(digit.value), "font": ImageFont.load_default(size), "anchor": "ls"}
+            label, font = str(digit.value), ImageFont.load_default(size)
             corner = (left + gap, max(top - 3 * gap, size))
-            a, b, c, d = draw.textbbox(corner, **label)
+            a, b, c, d = draw.textbbox(corner, label, font, anchor="ls")
             draw.rectangle((a - 2 * gap, b - 2 * gap, c + 2 * gap, d + 2 * gap), colour)
-            draw.text(corner, fill="white", **label)
+            draw.text(corner, label, "white", font, anchor="ls")
         return image
 
 

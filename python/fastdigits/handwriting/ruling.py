@@ -9,7 +9,6 @@ from fastdigits._arrays import Array
 from fastdigits.handwriting.morphology import dilate, keeps_inside, slide
 
 STEP = 4  # a line may climb one pixel in so many, which allows for tilt, perspective and curl
-GAP_COST = 5  # a path survives a gap, at the cost of so many times the gap's length
 PALE = 80  # of 255: a line this faint is printed, even if nothing darker is in sight
 
 
@@ -59,24 +58,26 @@ def erase_ruling(contrast: Array, floor: int) -> None:
 
 
 def _long_paths(mask: Array) -> Array:
-    """Mark the pixels on nearly level paths that cross two fifths of the picture."""
+    """Mark the pixels near nearly level paths that cross two fifths of the picture."""
     cells = slide(np.minimum, dilate(mask, 1, 0), (1, STEP))[:, ::STEP].T.copy()
-    if not cells.size:
+    pieces = _path_lengths(cells) > max(4, len(cells) / 12)
+    if not pieces.any():
         return np.zeros_like(mask)
-    lengths = _path_lengths(cells) + _path_lengths(cells[::-1])[::-1]
-    long = dilate(lengths > 0.4 * len(cells), 1, 0)
+    # A line may fade out for a moment. Bridging every gap would make a line of close writing.
+    gap = len(cells) // 80 + 1
+    pieces |= ~dilate(~dilate(pieces, gap, gap // 2), gap, gap // 2)
+    long = dilate(_path_lengths(pieces) > 0.4 * len(cells), 1, 0)
     long = np.pad(long, ((0, 1), (0, 0)), mode="edge").T.repeat(STEP, axis=1)
-    return long[:, : mask.shape[1]] & dilate(mask, 0, STEP)
+    return long[:, : mask.shape[1]]
 
 
 def _path_lengths(cells: Array) -> Array:
-    """Return the length of the longest path that comes down the rows and ends in each cell."""
-    gains = np.where(cells, np.int32(1), np.int32(-GAP_COST))
-    lengths = np.zeros((len(cells) + 1, cells.shape[1] + 2), np.int32)
-    for gain, above, here in zip(gains, lengths, lengths[1:], strict=False):
-        best = np.maximum(np.maximum(above[:-2], above[2:]), above[1:-1])
-        np.maximum(best + gain, 0, out=here[1:-1])
-    return lengths[1:, 1:-1]
+    """Return the length of the longest path through each cell, from row to neighbouring row."""
+    both_ways = np.stack([cells, cells[::-1]], axis=1)
+    lengths = np.zeros((len(cells) + 1, 2, cells.shape[1] + 2), np.int32)
+    for row, last, this in zip(both_ways, lengths, lengths[1:], strict=False):
+        this[:, 1:-1] = (np.maximum(np.maximum(last[:, :-2], last[:, 2:]), last[:, 1:-1]) + 1) * row
+    return lengths[1:, 0, 1:-1] + lengths[:0:-1, 1, 1:-1]
 
 
 def _thin_lines(contrast: Array, paths: Array) -> list[_Line]:
@@ -99,7 +100,9 @@ def _erase(contrast: Array, line: _Line) -> None:
     rows, columns = line.place
     height = line.thickness + 2
     top = max(rows.start - height, 0)
-    ink = np.pad(contrast[top : rows.stop + height, columns] > line.level / 2, ((height - 1,), (0,)))
+    ink = np.pad(
+        contrast[top : rows.stop + height, columns] > line.level / 2, ((height - 1,), (0,))
+    )
     thick = slide(np.maximum, slide(np.minimum, ink, (height, 1)), (height, 1))
     crossing = thick[rows.start - top : rows.stop - top]
     contrast[line.place] *= ~line.mask | crossing | (contrast[line.place] > 1.5 * line.level)
