@@ -37,6 +37,7 @@ __all__ = [
 
 _MAX_NUMBERED_CLASSES = 26
 _MAX_TICKS = 64
+_MAX_TILE_SIDE = 256  # a grid has no room to show more
 
 
 def image_grid(
@@ -79,8 +80,10 @@ def image_grid(
         return ax
 
     low, high = value_range or (float(rows.min()), float(rows.max()))
-    shades = (rows.reshape(-1, height, width, channels).astype(float) - low) / (high - low or 1)
-    shades = shades.clip(0, 1)
+    step = ceil(max(height, width) / _MAX_TILE_SIDE)
+    pixels = rows.reshape(-1, height, width, channels)[:, ::step, ::step]
+    height, width = pixels.shape[1:3]
+    shades = ((pixels.astype(float) - low) / (high - low or 1)).clip(0, 1)
     tiles = shades[..., :3] if channels >= 3 else plt.get_cmap(cmap)(shades[..., 0])[..., :3]
     columns = columns or min(len(rows), ceil(sqrt(2 * len(rows))))
     text_lines = max((text.count("\n") + 1 for text in texts), default=0)
@@ -91,7 +94,7 @@ def image_grid(
         sheet[top : top + height, left : left + width] = np.dstack([tile, np.ones(tile.shape[:2])])
         if texts:
             _write(ax, left + (width - 1) / 2, top + 1.02 * height, texts[index], va="top")
-    ax.imshow(sheet, interpolation="nearest")
+    ax.imshow(sheet)
     return ax
 
 

@@ -6,77 +6,104 @@ import numpy as np
 
 from fastdigits import datasets
 from fastdigits._arrays import Array
+from fastdigits._progress import progress_bar
 from fastdigits.cli.terminal import say, shows_progress
+from fastdigits.datasets import Samples, TrainTest
 from fastdigits.recipes.inputs import Form
 
+Options = dict[str, Any]
 
-def reading_options(options: dict[str, Any], *, photographs: bool) -> dict[str, Any]:
-    """Return the keyword arguments of the loaders."""
+
+def load_training(options: Options, *, photographs: bool = False) -> tuple[Array, Array]:
+    """Return the training part; where there is no test part, that is every sample."""
+    X, y = datasets.load_training(options["sources"], **_reading(options, photographs))
+    return _training_samples(X, y, options)
+
+
+def load_for_tuning(options: Options) -> tuple[Array, Array]:
+    """Return the samples that `evaluate` would train on."""
+    if len(options["sources"]) != 1:
+        return load_training(options)
+    data = _both_parts(options, photographs=False)
+    return _training_samples(data.X_train, data.y_train, options)
+
+
+def load_train_test(options: Options, *, photographs: bool = False) -> TrainTest:
+    """Return both parts in one form, and tell the user what was done to get them."""
+    X, y, X_test, y_test, note = _both_parts(options, photographs)
+    sources, form = options["sources"], Form.of(X)
+    if not note:
+        if len(sources) == 2 and form.framed and not Form.of(X_test).framed:
+            X_test = _both_parts(options, photographs, frame=_frame).X_test
+        test_source = sources[len(sources) // 2] if sources else "sample"
+        X_test, note = _rescaled(X_test, form, test_source, options)
+    X_test, y_test = X_test[: options["test_size"]], y_test[: options["test_size"]]
+    X_test = _framed(X_test) if options["frame"] else X_test
+    return TrainTest(*_training_samples(X, y, options), X_test, y_test, note)
+
+
+def load_input(source: str, form: Form, options: Options) -> Samples:
+    """Return the samples of one source, in the form of a model's training set."""
+    samples = datasets.load_inputs(
+        [source],
+        sample_shape=form.shape,
+        background=form.background,
+        frame=_frame if form.framed else None,
+        **_reading(options, photographs=form.shape is None),
+    )
+    return samples._replace(X=_rescaled(samples.X, form, source, options)[0])
+
+
+def _reading(options: Options, photographs: bool) -> Options:
+    if photographs and options.get("frame"):
+        raise ValueError("--frame is for models of digits, not of photographs")
     return {
         "label_column": options["label_column"],
         "header": options["header"],
-        "as_paths": photographs,
+        "as_paths": photographs or options.get("frame", False),
         "progress": shows_progress(),
     }
 
 
-def framing(form: Form) -> Any:
-    """Return what redraws a picture for a model of MNIST-like digits; None for other models."""
-
-    def frame(picture: Array) -> Array:
-        from fastdigits.handwriting import frame_digit
-
-        return frame_digit(picture)
-
-    return frame if form.framed else None
-
-
-def load_training(options: dict[str, Any], *, photographs: bool = False) -> tuple[Array, Array]:
-    """Return the training part; where there is no test part, that is every sample."""
-    reading = reading_options(options, photographs=photographs)
-    return random_part(*datasets.load_training(options["sources"], **reading), options)
-
-
-def load_for_tuning(options: dict[str, Any]) -> tuple[Array, Array]:
-    """Return the samples that `evaluate` would train on."""
-    if len(options["sources"]) != 1:
-        return load_training(options)
-    reading = reading_options(options, photographs=False)
-    data = datasets.load_train_test(options["sources"], seed=options["seed"], **reading)
+def _both_parts(options: Options, photographs: bool, **more: Any) -> TrainTest:
+    reading = _reading(options, photographs)
+    data = datasets.load_train_test(options["sources"], seed=options["seed"], **reading, **more)
     if data.note:
         say(data.note)
-    return random_part(data.X_train, data.y_train, options)
+    return data
 
 
-def load_train_test(options: dict[str, Any], *, photographs: bool = False) -> datasets.TrainTest:
-    """Return both parts, on one scale, and tell the user what was done to get them."""
-    reading = reading_options(options, photographs=photographs)
-    X, y, X_test, y_test, split = datasets.load_train_test(
-        options["sources"], seed=options["seed"], **reading
-    )
-    rescaled = None
-    if not split and not options["keep_scale"]:
-        source = " ".join(options["sources"][len(options["sources"]) // 2 :][:1])
-        X_test, rescaled = rescale(Form.of(X), X_test, source)
-    if note := split or rescaled:
-        say(note)
-    first = slice(options["test_size"])
-    return datasets.TrainTest(*random_part(X, y, options), X_test[first], y_test[first], note)
+def _training_samples(X: Array, y: Array, options: Options) -> tuple[Array, Array]:
+    if options["train_size"]:
+        # Sorted, because the order of the samples decides ties.
+        shuffled = np.random.default_rng(options["seed"]).permutation(len(X))
+        rows = np.sort(shuffled[: options["train_size"]])
+        X, y = X[rows], y[rows]
+    return _framed(X) if options["frame"] else X, y
 
 
-def rescale(form: Form, X: Array, source: str) -> tuple[Array, str | None]:
-    """As `Form.rescale`, with the name of the source in the note or the error."""
+def _rescaled(X: Array, form: Form, source: str, options: Options) -> tuple[Array, str | None]:
+    if options["keep_scale"]:
+        return X, None
     try:
         X, note = form.rescale(X)
     except ValueError as error:
         raise ValueError(f"{source}: {error}") from None
-    return X, note and f"{source}: {note}"
+    if note:
+        say(note := f"{source}: {note}")
+    return X, note
 
 
-def random_part(X: Array, y: Array, options: dict[str, Any]) -> tuple[Array, Array]:
-    """Apply --train-size. The samples keep their order, which decides ties."""
-    size = options["train_size"]
-    if size is None or size >= len(X):
-        return X, y
-    rows = np.sort(np.random.default_rng(options["seed"]).permutation(len(X))[:size])
-    return X[rows], y[rows]
+def _frame(picture: Any) -> Array:
+    from fastdigits.handwriting import frame_digit
+
+    return frame_digit(picture)
+
+
+def _framed(paths: Array) -> Array:
+    images = []
+    with progress_bar("framing", len(paths), shown=shows_progress()) as bar:
+        for path in paths.tolist():
+            images.append(_frame(path))
+            bar.update()
+    return np.array(images)

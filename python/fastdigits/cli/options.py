@@ -90,16 +90,14 @@ def _model_option(name: str) -> Decorator[Any]:
     flag, kind, text = OPTIONS[name]
     defaults = {m: r.defaults[name] for m, r in MODELS.items() if name in r.defaults}
     users = ", ".join(f"{m}: {value}" if value else m for m, value in defaults.items())
-    types: dict[Any, Any] = {int: POSITIVE, float: click.FloatRange(0, min_open=True), bool: None}
-    return option(
-        flag,
-        name,
-        type=click.Choice(kind) if isinstance(kind, tuple) else types[kind],
-        is_flag=kind is bool,
-        default=None,
-        metavar={int: "N", float: "X"}.get(kind),  # type: ignore[arg-type]
-        help=f"{text}  [{users}]",
-    )
+    kinds: dict[Any, dict[str, Any]] = {
+        int: {"type": POSITIVE, "metavar": "N"},
+        float: {"type": click.FloatRange(0, min_open=True), "metavar": "X"},
+        bool: {"is_flag": True},
+        str: {},
+    }
+    parsing = {"type": click.Choice(kind)} if isinstance(kind, tuple) else kinds[kind]
+    return option(flag, name, default=None, help=f"{text}  [{users}]", **parsing)
 
 
 json_option = option("--json", "as_json", is_flag=True, help="Print one JSON object.")
@@ -133,6 +131,11 @@ training_options = _together(
         default=0,
         help="Decides splits, subsets, damaged copies and random models.",
     ),
+    option(
+        "--frame",
+        is_flag=True,
+        help="Crop, centre and redraw each picture of a handwritten symbol, as in MNIST.",
+    ),
     input_options,
 )
 
@@ -147,7 +150,13 @@ preparation_options = _together(
         "--augment",
         type=Words([*KINDS, "none"]),
         callback=lambda _, __, kinds: kinds and tuple(kind for kind in kinds if kind != "none"),
-        help=f"Add a damaged copy of each sample for each of {','.join(KINDS)}; or none.",
+        help=f"Add damaged copies of the samples: any of {','.join(KINDS)}; or none.",
+    ),
+    option(
+        "--copies",
+        type=click.FloatRange(0, 100),
+        metavar="X",
+        help="Copies of each kind, as a multiple of the training set.  [default: 1]",
     ),
 )
 
@@ -168,6 +177,5 @@ model_options = _together(
 def plan_from(options: dict[str, Any], model: str) -> Plan:
     """Gather the model's settings from a command's options."""
     given = {name: options[name] for name in OPTIONS if options.get(name) is not None}
-    return Plan(
-        model, given, options["deskew"], options["augment"], options["seed"], shows_progress()
-    )
+    shared = {name: options[name] for name in ("deskew", "augment", "copies", "seed")}
+    return Plan(model, given, verbose=shows_progress(), **shared)

@@ -13,7 +13,7 @@ import fastdigits as fd
 from fastdigits import datasets
 from fastdigits._files import replacing
 from fastdigits.cli import options as shared
-from fastdigits.cli.data import framing, reading_options, rescale
+from fastdigits.cli.data import load_input
 from fastdigits.cli.terminal import say, shows_progress
 from fastdigits.recipes.inputs import Form
 from fastdigits.recipes.training import set_everywhere
@@ -44,7 +44,8 @@ def predict(model_file: str, output: Path | None, **options: Any) -> None:
     if not hasattr(model, "classes_"):
         raise ValueError(f"{model_file} holds a {type(model).__name__}, which is not a classifier")
     form = Form.recorded_in(model)
-    parts = [_load(source, form, options) for source in options["sources"]]
+    # One by one, because each source may have a scale of its own.
+    parts = [load_input(source, form, options) for source in options["sources"]]
     set_everywhere(model, verbose=shows_progress())
     predicted = model.predict(np.concatenate([part.X for part in parts]))
 
@@ -59,23 +60,6 @@ def predict(model_file: str, output: Path | None, **options: Any) -> None:
     if len(truth) == len(parts) and np.isin(truth[0], model.classes_.astype(str)).any():
         right = np.concatenate(truth) == predicted.astype(str)
         say(f"The input has labels: {right.sum():,} of {len(right):,} agree ({right.mean():.2%})")
-
-
-def _load(source: str, form: Form, options: dict[str, Any]) -> datasets.Samples:
-    """Load one source; each may have a scale of its own."""
-    samples = datasets.load_inputs(
-        [source],
-        sample_shape=form.shape,
-        background=form.background,
-        frame=framing(form),
-        **reading_options(options, photographs=form.shape is None),
-    )
-    if options["keep_scale"]:
-        return samples
-    X, note = rescale(form, samples.X, source)
-    if note:
-        say(note)
-    return samples._replace(X=X)
 
 
 def _identifiers(parts: list[datasets.Samples], sources: tuple[str, ...]) -> list[str]:

@@ -30,7 +30,7 @@ def encode(value: Any, where: str, arrays: dict[str, Array]) -> Any:
             return value
         case list():
             return each(value)
-        case tuple():
+        case tuple() | set():
             return {"tuple": each(value)}
         case dict():
             return {"dict": each(map(list, value.items()))}

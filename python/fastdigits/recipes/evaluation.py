@@ -67,8 +67,10 @@ class Evaluation:
             ("Accuracy", f"{s['accuracy']:.2%}"),
         ]
         if len(s["labels"]) == 2:
-            (_, false_positives), (false_negatives, _) = s["confusion"]
-            of_all = f"of all, taking {s['labels'][1]} as positive"
-            facts.append(("False positives", f"{false_positives / s['n_test']:.2%} {of_all}"))
-            facts.append(("False negatives", f"{false_negatives / s['n_test']:.2%} {of_all}"))
+            positive = 0 if str(s["labels"][0]) == s["options"].get("positive") else 1
+            of_all = f"of all, taking {s['labels'][positive]} as positive"
+            for name, truth in (("False positives", 1 - positive), ("False negatives", positive)):
+                facts.append(
+                    (name, f"{s['confusion'][truth][1 - truth] / s['n_test']:.2%} {of_all}")
+                )
         return facts

@@ -21,7 +21,7 @@ WEIGHTS = ("uniform", "distance", "similarity")
 
 class Option(NamedTuple):
     flag: str
-    kind: type | tuple[str, ...]  # int (at least 1), float, bool, or the words allowed
+    kind: type | tuple[str, ...]  # a positive int or float, bool, str, or the words allowed
     help: str
 
 
@@ -33,7 +33,7 @@ OPTIONS = {
         WEIGHTS,
         "Weight of a vote. pca-knn uses similarity with the cosine metric, else uniform.",
     ),
-    "components": Option("--components", int, "Principal components to keep."),
+    "components": Option("--components", int, "Most principal components to keep."),
     "standardize": Option("--standardize", bool, "Give each pixel mean 0 and variance 1."),
     "lda": Option("--lda", bool, "Project the components on linear discriminants."),
     "tuples": Option("--tuples", int, "Number of tuples."),
@@ -44,13 +44,18 @@ OPTIONS = {
     "gaussians": Option("--gaussians", int, "Gaussians in the mixture of each class."),
     "features": Option("--features", ("sift", "lab", "sift,lab"), "What describes a photograph."),
     "encoding": Option("--encoding", ("fisher", "max"), "How features become one vector."),
+    "classifier": Option("--classifier", ("auto", "logistic", "network"), "What decides."),
+    "positive": Option("--positive", str, "Of two classes, the object's; by default the later."),
+    "threshold": Option("--threshold", float, "Probability from which an image is positive."),
 }
 
 
 class Problem(NamedTuple):
     """What a model may need to know about its training set."""
 
-    max_components: int
+    samples: int
+    features: int
+    labels: Array
     pixel_span: float  # from black to white; 1 if the features are not pixels
 
 
@@ -58,7 +63,6 @@ class Problem(NamedTuple):
 class Recipe:
     steps: Callable[..., Steps]
     augment: tuple[str, ...] = ()  # the damaged copies that it adds unless told otherwise
-    augment_fraction: float = 1.0
     photographs: bool = False  # it takes pictures of any size, rather than rows of pixels
     shortcut: Callable[..., Any] | None = None  # makes an equal of it without scikit-learn
 
@@ -99,7 +103,7 @@ def _knn(_: Problem, *, k: int = 5, metric: str = "l2", weights: str = "uniform"
     return [fd.KNeighborsClassifier(k, metric=metric, weights=weights)]
 
 
-@_model("pca-knn", augment=("noise", "dropout"), augment_fraction=0.1)
+@_model("pca-knn", augment=("noise", "dropout"))
 def _pca_knn(
     problem: Problem,
     *,
@@ -119,7 +123,7 @@ def _pca_knn(
     weights = weights or ("similarity" if metric == "cosine" else "uniform")
     return [
         *([Flatten(), StandardScaler()] if standardize else []),
-        fd.PCA(min(components, problem.max_components), center="global"),
+        fd.PCA(min(components, problem.samples, problem.features), center="global"),
         *([LinearDiscriminantAnalysis()] if lda else []),
         fd.KNeighborsClassifier(k, metric=metric, weights=weights),
     ]
@@ -143,8 +147,10 @@ def _logistic(problem: Problem, *, C: float = 1.0, strategy: str = "multinomial"
 @_model("gmm")
 def _gmm(problem: Problem, *, components: int = 50, gaussians: int = 64) -> Steps:
     """A Gaussian mixture for each class, on principal components."""
+    # The last components of a small training set vary far less in it than in new samples.
+    supported = min(problem.features, max(1, problem.samples // 8))
     return [
-        fd.PCA(min(components, problem.max_components)),
+        fd.PCA(min(components, supported)),
         fd.GaussianMixtureClassifier(n_components=gaussians),
     ]
 
@@ -156,6 +162,23 @@ def _digits(_: Problem) -> Steps:
 
 
 @_model("objects", photographs=True)
-def _objects(_: Problem, *, features: str = "sift,lab", encoding: str = "fisher") -> Steps:
+def _objects(
+    problem: Problem,
+    *,
+    features: str = "sift,lab",
+    encoding: str = "fisher",
+    classifier: str = "auto",
+    positive: str | None = None,
+    threshold: float = 0.5,
+) -> Steps:
     """SIFT and colour features, for photographs of any size."""
-    return [fd.ObjectClassifier(features=tuple(features.split(",")), encoding=encoding)]
+    named = (label for label in problem.labels.tolist() if str(label) == positive)
+    return [
+        fd.ObjectClassifier(
+            tuple(features.split(",")),
+            encoding=encoding,
+            classifier=classifier,
+            threshold=threshold,
+            pos_label=next(named, positive),
+        )
+    ]

@@ -25,6 +25,7 @@ class Plan:
     options: Mapping[str, Any] = field(default_factory=dict)
     deskew: bool = False
     augment: tuple[str, ...] | None = None  # None leaves it to the model
+    copies: float | None = None  # of each kind, for each sample; by default one
     seed: int = 0
     verbose: bool = False
 
@@ -33,6 +34,8 @@ class Plan:
         strays = [OPTIONS[name].flag for name in self.options if name not in taken]
         if self.recipe.photographs:
             strays += ["--deskew"] * self.deskew + ["--augment"] * bool(self.augment)
+        if self.copies is not None and not self.kinds:
+            raise ValueError("--copies needs --augment")
         if strays:
             offered = ", ".join(OPTIONS[name].flag for name in taken) or "none"
             raise ValueError(
@@ -44,10 +47,15 @@ class Plan:
         return MODELS[self.model]
 
     @property
+    def kinds(self) -> tuple[str, ...]:
+        """The kinds of damaged copies to add."""
+        return self.recipe.augment if self.augment is None else self.augment
+
+    @property
     def settings(self) -> dict[str, Any]:
         """Every option in force, given or not."""
         merged = {**self.recipe.defaults, **self.options, "deskew": self.deskew}
-        merged["augment"] = ",".join(self.recipe.augment if self.augment is None else self.augment)
+        merged |= {"augment": ",".join(self.kinds), "copies": self.copies}
         return {name: value for name, value in merged.items() if value not in (None, False, "")}
 
     def fit(self, X: Array, y: Array, *, only_to_predict: bool = False) -> Fitted:
@@ -60,14 +68,11 @@ class Plan:
             options = {**self.recipe.defaults, **self.options}
             model = self.recipe.shortcut(progress=self.verbose, **options)
         else:
-            model = self._build(Problem(min(len(X), X[0].size), form.pixel_span))
+            model = self._build(Problem(len(X), X[0].size, y, form.pixel_span))
         started = perf_counter()
-        # A recipe's own copies are a set part of the data; those asked for are one for each sample.
-        kinds, fraction = self.recipe.augment, self.recipe.augment_fraction
-        if self.augment is not None:
-            kinds, fraction = self.augment, 1.0
-        if kinds:
-            X, y = fd.augment(X, y, kinds, fraction=fraction, random_state=self.seed)
+        if self.kinds:
+            fraction = 1 if self.copies is None else self.copies
+            X, y = fd.augment(X, y, self.kinds, fraction=fraction, random_state=self.seed)
         model.fit(X, y)
         seconds = perf_counter() - started
         form.record(model)
