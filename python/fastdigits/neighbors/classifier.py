@@ -150,7 +150,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         n_neighbors: int | None = None,
         return_distance: bool = True,
     ) -> Neighbors | Array:
-        """Return distances and rows as `knn_search` does; without `X`, of each reference's others."""
+        """Search as `knn_search` does. Without `X`, each reference searches the others."""
         k = self.n_neighbors if n_neighbors is None else n_neighbors
         if X is None:
             check_is_fitted(self)
@@ -246,10 +246,11 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
             for chunk, found in searcher.search_in_chunks(queries, k, progress=self.verbose):
                 yield chunk, *self._votes(*found, 1)
         else:
-            for which, *found in search_by_weight(
+            weighted = search_by_weight(
                 searcher, queries, k, self.sample_weight_, progress=self.verbose
-            ):
-                yield which, *self._votes(*found)
+            )
+            for which, distances, rows, counts in weighted:
+                yield which, *self._votes(distances, rows, counts)
 
     def _votes(self, distances: Array, rows: Array, counts: Array | int) -> tuple[Array, Array]:
         classes = self.label_codes_[rows].astype(np.int64, copy=False)
