@@ -19,6 +19,12 @@ struct MatrixView {
   size_t columns = 0;
 
   T* row(size_t index) const { return data + index * columns; }
+  // Asks for the start of a row ahead of need; the hardware then follows it.
+  void prefetch(size_t index) const {
+    const auto* bytes = reinterpret_cast<const char*>(row(index));
+    for (size_t i = 0; i < columns * sizeof(T) && i < 1024; i += 64) __builtin_prefetch(bytes + i);
+  }
+
   MatrixView slice(size_t first, size_t count) const { return {row(first), count, columns}; }
   operator MatrixView<const T>() const { return {data, rows, columns}; }
 };

@@ -24,6 +24,20 @@ void set_interrupt_check(void (*check)());
 // Throws if the work has been cancelled. Tasks that may outlast about 50 ms call it as they go.
 void checkpoint();
 
+// Calls checkpoint() about once per million operations, for loops too tight to read the clock.
+class Pacer {
+ public:
+  void add_work(size_t operations) {
+    work_ += operations;
+    if (work_ < (size_t{1} << 20)) return;
+    work_ = 0;
+    checkpoint();
+  }
+
+ private:
+  size_t work_ = 0;
+};
+
 struct Block {
   size_t first;
   size_t count;

@@ -1,5 +1,5 @@
 // The search's inner loop: compares short signed codes of queries with a leaf of references, and
-// marks the pairs that are close enough to deserve a second look.
+// picks out the pairs that are close enough to deserve a second look.
 #pragma once
 
 #include <cstddef>
@@ -26,11 +26,15 @@ struct CodeFormat {
   float max_half_norm;  // before rounding; L2 only
 };
 
-// The distance between two codes is at least the sum of the score and the query's `base`.
+// The distance between two codes is at least the sum of their score and the query's `base`.
 // For L2 that is half the squared distance.
-struct LeafScores {
-  alignas(64) int32_t score[leaf_rows];
-  uint64_t within_limit[leaf_rows / 64];  // one bit for each row
+struct alignas(64) LeafScores {
+  int32_t of_row[leaf_rows];
+};
+
+struct BytePair {
+  const uint8_t* query;
+  const uint8_t* reference;
 };
 
 // Axis-aligned boxes, stored axis by axis. A point is a box with low == high.
@@ -44,6 +48,7 @@ struct BoxList {
 struct ScanKernels {
   int max_code;
   float max_half_norm;
+  float max_deviation;       // the root mean square at which few halves reach that norm
   std::size_t tile_queries;  // at most max_scan_queries
 
   // Returns the rounding error, summed in the metric's own power.
@@ -56,13 +61,24 @@ struct ScanKernels {
   int32_t (*pack_query)(const int8_t* code, std::size_t width, uint32_t* packed);
   void (*pack_reference)(const int8_t* code, std::size_t width, std::size_t row, uint32_t* leaf);
 
-  // Scores up to tile_queries queries against a leaf. Bits past `rows` mean nothing.
-  void (*scan)(const uint32_t* const* queries, const int32_t* limits, std::size_t query_count,
-               const uint32_t* leaf, std::size_t rows, std::size_t width, LeafScores* out);
+  // Scores up to tile_queries queries against a leaf. Scores past `rows` mean nothing.
+  void (*scan)(const uint32_t* const* queries, std::size_t query_count, const uint32_t* leaf,
+               std::size_t rows, std::size_t width, LeafScores* out);
+
+  // Lists tag + row for each row that scores at most `limit`, and returns how many there are.
+  // May write up to four entries more.
+  std::size_t (*select)(const LeafScores& scores, std::size_t rows, int32_t limit, uint32_t tag,
+                        uint32_t* out);
+
+  // A limit that `count` of the rows meet, or not many more.
+  int32_t (*limit_for)(const LeafScores& scores, std::size_t rows, std::size_t count);
 
   // Exact distances, in the metric's own power, from `query` to the listed rows of a byte matrix.
   void (*byte_distances)(const uint8_t* query, const uint8_t* matrix, std::size_t columns,
                          const uint32_t* rows, std::size_t count, uint64_t* out);
+
+  void (*pair_distances)(const BytePair* pairs, std::size_t count, std::size_t columns,
+                         uint64_t* out);
 
   // The distance, in the metric's own power, from one box to each box of a list.
   void (*box_gaps)(const float* low, const float* high, const BoxList& boxes, float* out);

@@ -1,22 +1,11 @@
 #include "neighbors/batch_search.hpp"
 
 #include <bit>
-#include <numeric>
 
-#include "base/parallel.hpp"
-#include "neighbors/shortlist.hpp"
+#include "neighbors/survivors.hpp"
 
 namespace fastdigits {
 namespace {
-
-struct Query {
-  const uint8_t* bytes;
-  const uint32_t* code;
-  Radii radii;
-  double code_rounding;
-  int32_t base;
-  Shortlist shortlist;
-};
 
 class BatchSearch {
  public:
@@ -26,26 +15,15 @@ class BatchSearch {
         space_(job.references.space()),
         kernels_(space_.scan()),
         exact_(job.queries, job.references),
-        bytes_are_exact_(filter_.on_grid.radii.empty() && job.queries_on_grid.radii.empty()),
         rows_(job.batches.rows(batch)),
-        mean_(job.batches.box(batch).mean),
+        box_(job.batches.box(batch)),
         points_(rows_.size()),
-        gaps_(rows_.size()) {
-    const size_t width = filter_.encoder.width();
-    const size_t words = kernels_.packed_words(width);
-    const GridRows& on_grid = job.queries_on_grid;
-    codes_ = Buffer<uint32_t>(rows_.size() * words);
-    queries_.reserve(rows_.size());
-    filter_.encoder.encode(
-        on_grid.bytes, rows_, [&](size_t i, const int8_t* code, double rounding) {
-          const uint32_t row = rows_[i];
-          points_.set(i, job.batches.point(row));
-          queries_.push_back(
-              {on_grid.bytes.row(row), &codes_[i * words], on_grid.radii_of(row), rounding,
-               kernels_.pack_query(code, width, &codes_[i * words]),
-               Shortlist(row, job.k, space_, filter_.grid.steps_per_unit(), exact_)});
-        });
-  }
+        codes_(rows_.size() * kernels_.packed_words(filter_.encoder.width())),
+        queries_(encode_queries()),
+        survivors_(filter_, space_, queries_,
+                   filter_.on_grid.radii.empty() && job.queries_on_grid.radii.empty()),
+        gaps_(rows_.size()),
+        near_(rows_.size()) {}
 
   std::vector<NeighborList> run(Share share) {
     const std::vector<uint64_t> order = leaves_nearest_first();
@@ -54,18 +32,34 @@ class BatchSearch {
     }
     std::vector<NeighborList> found;
     found.reserve(queries_.size());
-    for (Query& query : queries_) {
-      checkpoint();
-      found.push_back(query.shortlist.finish());
-    }
+    for (Query& query : queries_) found.push_back(query.shortlist.finish());
     return found;
   }
 
  private:
+  std::vector<Query> encode_queries() {
+    const size_t width = filter_.encoder.width();
+    const GridRows& on_grid = job_.queries_on_grid;
+    std::vector<Query> queries;
+    queries.reserve(rows_.size());
+    filter_.encoder.encode(
+        on_grid.bytes, rows_, [&](size_t i, const int8_t* code, double rounding) {
+          const uint32_t row = rows_[i];
+          uint32_t* packed = &codes_[i * kernels_.packed_words(width)];
+          points_.set(i, job_.batches.point(row));
+          queries.push_back(
+              {on_grid.bytes.row(row), packed, on_grid.radii_of(row), rounding,
+               kernels_.pack_query(code, width, packed),
+               Shortlist(row, job_.k, space_, filter_.grid.steps_per_unit(), exact_)});
+        });
+    return queries;
+  }
+
   // Each leaf's number is in the low half of its key.
   std::vector<uint64_t> leaves_nearest_first() const {
     std::vector<float> distances(filter_.leaves.size());
-    kernels_.box_gaps(mean_.data(), mean_.data(), filter_.leaf_means.boxes(), distances.data());
+    kernels_.box_gaps(box_.mean.data(), box_.mean.data(), filter_.leaf_means.boxes(),
+                      distances.data());
     std::vector<uint64_t> keys(distances.size());
     for (size_t leaf = 0; leaf < keys.size(); ++leaf) {
       keys[leaf] = uint64_t{std::bit_cast<uint32_t>(distances[leaf])} << 32 | leaf;
@@ -74,118 +68,83 @@ class BatchSearch {
     return keys;
   }
 
-  // A row of this leaf that is further from the query on the grid cannot be a neighbour.
-  double grid_reach(const Query& query, const Leaf& leaf) const {
-    return query.shortlist.reach() + query.radii.below + leaf.grid_rounding;
+  // A row that scores more cannot be a neighbour.
+  int32_t score_limit(const Query& query, const Leaf& leaf) const {
+    constexpr double highest = INT32_MAX - 1;  // a row that has been dealt with scores above it
+    const double length =
+        (query.grid_reach(leaf) + filter_.sketch_slack) * filter_.encoder.codes_per_step() +
+        query.code_rounding + leaf.code_rounding;
+    const double score = (space_.is_l1() ? length : length * length / 2) - query.base;
+    return static_cast<int32_t>(std::min(highest, score + 1));
   }
 
-  int32_t score_limit(const Query& query, const Leaf& leaf) const {
-    const double length =
-        (grid_reach(query, leaf) + filter_.sketch_slack) * filter_.encoder.codes_per_step() +
-        query.code_rounding + leaf.code_rounding;
-    const double limit = (space_.is_l1() ? length : length * length / 2) - query.base;
-    return limit < INT32_MAX - 1 ? static_cast<int32_t>(limit) + 1 : INT32_MAX;
+  // Lists the queries whose reach touches the leaf's box.
+  std::span<const uint16_t> queries_near(const Leaf& leaf) {
+    const float* low = leaf.box.low.data();
+    const float* high = leaf.box.high.data();
+    const double margin = leaf.grid_rounding + filter_.sketch_slack;
+    kernels_.box_gaps(low, high, {box_.low.data(), box_.high.data(), 1, guide_width}, gaps_.data());
+    if (gaps_[0] > space_.power(longest_reach_ + margin)) return {};
+    kernels_.box_gaps(low, high, points_.boxes(), gaps_.data());
+    double longest_reach = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < queries_.size(); ++i) {
+      const double reach = queries_[i].shortlist.reach() + queries_[i].radii.below;
+      longest_reach = std::max(longest_reach, reach);
+      near_[count] = static_cast<uint16_t>(i);
+      count += static_cast<size_t>(gaps_[i] <= space_.power(reach + margin));
+    }
+    longest_reach_ = longest_reach;
+    return {near_.data(), count};
   }
 
   void visit(const Leaf& leaf) {
-    kernels_.box_gaps(leaf.box.low.data(), leaf.box.high.data(), points_.boxes(), gaps_.data());
-    std::array<Query*, max_scan_queries> tile{};
-    size_t count = 0;
-    for (size_t i = 0; i < queries_.size(); ++i) {
-      tile[count] = &queries_[i];
-      count += static_cast<size_t>(
-          gaps_[i] <= space_.power(grid_reach(queries_[i], leaf) + filter_.sketch_slack));
-      if (count == kernels_.tile_queries || (count > 0 && i + 1 == queries_.size())) {
-        scan({tile.data(), count}, leaf);
-        count = 0;
-      }
+    const std::span<const uint16_t> near = queries_near(leaf);
+    if (near.empty()) return;
+    for (size_t first = 0; first < near.size(); first += kernels_.tile_queries) {
+      scan(near.subspan(first, std::min(kernels_.tile_queries, near.size() - first)), leaf);
+      if (survivors_.size() >= leaf_rows) survivors_.flush(leaf);
     }
+    survivors_.flush(leaf);
   }
 
-  void scan(std::span<Query* const> tile, const Leaf& leaf) {
+  void scan(std::span<const uint16_t> tile, const Leaf& leaf) {
     std::array<const uint32_t*, max_scan_queries> codes{};
-    std::array<int32_t, max_scan_queries> limits{};
-    for (size_t i = 0; i < tile.size(); ++i) {
-      codes[i] = tile[i]->code;
-      limits[i] = score_limit(*tile[i], leaf);
-    }
-    kernels_.scan(codes.data(), limits.data(), tile.size(), leaf.codes, leaf.rows.size(),
-                  filter_.encoder.width(), scores_.data());
-    for (size_t i = 0; i < tile.size(); ++i) sift(*tile[i], leaf, scores_[i]);
-    // Reading the clock for every tile would slow the scan of short codes.
-    if ((work_ += filter_.encoder.width() * 16) > (size_t{1} << 20)) {
-      work_ = 0;
-      checkpoint();
-    }
+    for (size_t i = 0; i < tile.size(); ++i) codes[i] = queries_[tile[i]].code;
+    kernels_.scan(codes.data(), tile.size(), leaf.codes, leaf.rows.size(), filter_.encoder.width(),
+                  scores_.data());
+    pacer_.add_work(16 * filter_.encoder.width());
+    for (size_t i = 0; i < tile.size(); ++i) sift(tile[i], leaf, scores_[i]);
   }
 
-  void sift(Query& query, const Leaf& leaf, const LeafScores& scores) {
-    size_t count = 0;
-    for (size_t first = 0; first < leaf.rows.size(); first += 64) {
-      uint64_t bits = scores.within_limit[first / 64];
-      if (leaf.rows.size() - first < 64) bits &= (uint64_t{1} << (leaf.rows.size() - first)) - 1;
-      for (; bits != 0; bits &= bits - 1) {
-        survivors_[count++] =
-            static_cast<uint8_t>(first + static_cast<size_t>(std::countr_zero(bits)));
-      }
+  void sift(uint16_t query, const Leaf& leaf, LeafScores& scores) {
+    const size_t rows = leaf.rows.size();
+    // While the reach is unknown, the best bounds go first: they may rule out the others.
+    if (queries_[query].shortlist.reach() == unbounded && rows > 2 * job_.k) {
+      const int32_t best = kernels_.limit_for(scores, rows, job_.k);
+      survivors_.add(query, scores, rows, best);
+      survivors_.flush(leaf);
+      for (int32_t& score : scores.of_row) score = score <= best ? INT32_MAX : score;
     }
-    if (count == 0) return;
-    std::span<uint8_t> rest(survivors_.data(), count);
-    // Among many survivors, the best bounds go first: they may rule out the others.
-    if (count > 2 * job_.k + 16) {
-      const auto score = [&](uint8_t position) { return scores.score[position]; };
-      std::ranges::nth_element(rest, rest.begin() + static_cast<std::ptrdiff_t>(job_.k), {}, score);
-      check(query, leaf, rest.first(job_.k));
-      rest = rest.subspan(job_.k);
-      const int32_t limit = score_limit(query, leaf);
-      size_t kept = 0;
-      for (const uint8_t position : rest) {
-        rest[kept] = position;
-        kept += static_cast<size_t>(score(position) <= limit);
-      }
-      rest = rest.first(kept);
-    }
-    check(query, leaf, rest);
+    survivors_.add(query, scores, rows, score_limit(queries_[query], leaf));
   }
 
-  void check(Query& query, const Leaf& leaf, std::span<const uint8_t> positions) {
-    const ByteMatrix& bytes = filter_.on_grid.bytes;
-    work_ += positions.size() * bytes.columns;
-    for (size_t i = 0; i < positions.size(); ++i) checked_[i] = leaf.rows[positions[i]];
-    kernels_.byte_distances(query.bytes, bytes.data, bytes.columns, checked_.data(),
-                            positions.size(), sums_.data());
-    const double limit = space_.power(grid_reach(query, leaf));
-    for (size_t i = 0; i < positions.size(); ++i) {
-      const auto sum = static_cast<double>(static_cast<int64_t>(sums_[i]));
-      if (sum > limit) continue;
-      const double length = space_.root(sum);
-      if (bytes_are_exact_) {
-        query.shortlist.add_measured({length, checked_[i]});
-      } else {
-        const Radii radii = filter_.on_grid.radii_of(checked_[i]);
-        query.shortlist.add_bounded(checked_[i], length - query.radii.below - radii.below,
-                                    length + query.radii.above + radii.above);
-      }
-    }
-  }
-
+  std::array<LeafScores, max_scan_queries> scores_{};
   const FilterJob& job_;
   const Filter& filter_;
   Space space_;
   const ScanKernels& kernels_;
   ExactDistances exact_;
-  bool bytes_are_exact_;
   RowList rows_;
-  GuidePoint mean_;
+  Box box_;
   PointColumns points_;
-  std::vector<float> gaps_;
   Buffer<uint32_t> codes_;
   std::vector<Query> queries_;
-  size_t work_ = 0;
-  std::array<LeafScores, max_scan_queries> scores_{};
-  std::array<uint8_t, leaf_rows> survivors_{};
-  std::array<uint32_t, leaf_rows> checked_{};
-  std::array<uint64_t, leaf_rows> sums_{};
+  SurvivorQueue survivors_;
+  std::vector<float> gaps_;
+  std::vector<uint16_t> near_;
+  double longest_reach_ = unbounded;
+  Pacer pacer_;
 };
 
 }  // namespace

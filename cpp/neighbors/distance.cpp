@@ -13,6 +13,7 @@ double byte_cosine_distance(double squared_distance, const RowNorm& a, const Row
 }
 
 std::span<const double> ExactDistances::measure(size_t query, std::span<const uint32_t> rows) {
+  pacer_.add_work(rows.size() * queries_.features());
   distances_.resize(rows.size());
   if (queries_.bytes() != nullptr && references_.bytes() != nullptr) {
     measure_bytes(query, rows);
@@ -21,6 +22,9 @@ std::span<const double> ExactDistances::measure(size_t query, std::span<const ui
   point_.resize(queries_.features());
   queries_.copy_point(query, point_.data());
   for (size_t i = 0; i < rows.size(); ++i) {
+    if (i + 1 < rows.size() && rows[i + 1] != rows[i] + 1) {
+      std::visit([&](const auto& view) { view.prefetch(rows[i + 1]); }, references_.samples());
+    }
     const double distance =
         space_.is_cosine() ? cosine_distance(query, rows[i]) : norm_distance(rows[i]);
     // Sorting is only memory-safe without NaN, which a caller's array may gain at any time.

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "base/parallel.hpp"
 #include "neighbors/points.hpp"
 
 namespace fastdigits {
@@ -31,6 +32,7 @@ class ExactDistances {
   const Points& queries_;
   const Points& references_;
   Space space_;
+  Pacer pacer_;
   std::vector<double> point_;
   std::vector<double> scratch_;
   std::vector<uint64_t> sums_;

@@ -10,6 +10,7 @@ Encoder::Encoder(SketchPointer sketch, ByteMatrix references, Space space)
   // A whole code's squared norm stays under 2^29, so no score overflows at any width.
   const auto runs = static_cast<float>(divide_up(width(), code_run));
   max_half_norm_ = std::min(space.scan().max_half_norm, std::sqrt(0x1p28F / runs) - 3);
+  max_deviation_ = std::min(space.scan().max_deviation, max_half_norm_ / 6.4F);
   slack_ = 1e-3 * space.root(static_cast<double>(width()));
 
   const size_t affordable = std::clamp<size_t>((size_t{1} << 22) / width(), 1, 256);
@@ -20,7 +21,7 @@ Encoder::Encoder(SketchPointer sketch, ByteMatrix references, Space space)
   fit_centre(sample);
   std::vector<float> scales(sample.rows);
   for (size_t i = 0; i < sample.rows; ++i) scales[i] = largest_scale(sample.row(i));
-  scale_ = quantile(scales, 0.1);
+  scale_ = quantile(scales, 0.08);
   // At a whole scale about a whole centre, plain features are not rounded at all.
   if (scale_ > 0.9F && width() >= references.columns) scale_ = std::max(std::floor(scale_), 1.0F);
 }
@@ -54,9 +55,9 @@ float Encoder::largest_scale(const float* coordinates) const {
   }
   const float by_range = static_cast<float>(space_.scan().max_code) / furthest;
   if (space_.is_l1()) return by_range;
-  const float half_share =
-      static_cast<float>(std::min(code_run, width())) / 2 / static_cast<float>(width());
-  return std::min(by_range, max_half_norm_ / std::sqrt(1.3F * squares * half_share));
+  constexpr float tolerated_overshoot = 1.2F;  // clipping one coordinate a little costs L2 little
+  return std::min(tolerated_overshoot * by_range,
+                  max_deviation_ / std::sqrt(squares / static_cast<float>(width())));
 }
 
 }  // namespace fastdigits

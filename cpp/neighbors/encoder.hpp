@@ -40,6 +40,7 @@ class Encoder {
   Space space_;
   std::vector<float> centre_;
   float max_half_norm_;
+  float max_deviation_;
   float scale_ = 1;
   double slack_;
 };

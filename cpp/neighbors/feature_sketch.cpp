@@ -11,8 +11,9 @@ class AllFeatures final : public Sketch {
   using Sketch::Sketch;
 
   void apply(ByteMatrix bytes, RowList rows, float* out) const override {
-    for (const uint32_t row : rows) {
-      std::fill(std::copy_n(bytes.row(row), bytes.columns, out), out + width(), 0.0F);
+    for (size_t i = 0; i < rows.size(); ++i) {
+      if (i + 4 < rows.size()) bytes.prefetch(rows[i + 4]);
+      std::fill(std::copy_n(bytes.row(rows[i]), bytes.columns, out), out + width(), 0.0F);
       out += width();
     }
   }

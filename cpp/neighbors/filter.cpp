@@ -30,9 +30,10 @@ Filter::Filter(const Points& references, const Workload& workload)
     encoder.encode(on_grid.bytes, leaf.rows, [&](size_t i, const int8_t* code, double rounding) {
       space.scan().pack_reference(code, width, i, packed);
       leaf.code_rounding = std::max(leaf.code_rounding, rounding);
-      leaf.grid_rounding =
-          std::max<double>(leaf.grid_rounding, on_grid.radii_of(leaf.rows[i]).below);
     });
+    for (const uint32_t row : leaf.rows) {
+      leaf.grid_rounding = std::max<double>(leaf.grid_rounding, on_grid.radii_of(row).below);
+    }
   });
 }
 

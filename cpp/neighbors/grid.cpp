@@ -74,16 +74,28 @@ Grid::Grid(const Points& references)
     : origin_(references.features()),
       is_identity_(references.bytes() != nullptr && !references.space().is_cosine()) {
   if (is_identity_) return;
+  const RowKernels<double>& kernels = references.space().kernels->double_rows;
   std::vector<double> low(origin_.size(), infinity);
   std::vector<double> high(origin_.size(), -infinity);
-  for_each_point(references, ordinary_rows(references), [&](size_t, const auto& point) {
+  std::vector<double> previous;
+  double squared_steps = 0;
+  const std::vector<uint32_t> rows = ordinary_rows(references);
+  for_each_point(references, rows, [&](size_t i, const auto& point) {
     for (size_t j = 0; j < point.size(); ++j) {
       low[j] = std::min(low[j], point[j]);
       high[j] = std::max(high[j], point[j]);
     }
+    if (i > 0)
+      squared_steps += kernels.l2.difference(previous.data(), point.data(), 1, point.size());
+    previous = point;
   });
   double range = 0;
   for (size_t j = 0; j < low.size(); ++j) range = std::max(range, high[j] - low[j]);
+  // If a slightly coarser grid fits the scan's codes as it is, that saves rounding twice.
+  const double deviation =
+      std::sqrt(squared_steps / 2 / static_cast<double>(rows.size() * low.size()));
+  const double fitting_range = 255 * deviation / references.space().scan().max_deviation;
+  if (fitting_range > range && fitting_range < 1.25 * range) range = fitting_range;
   // The limits keep the step, and any distance on the grid, clear of overflow and underflow.
   range = range == 0 ? 255 : std::clamp(range, 0x1p-900, 0x1p900);
   steps_per_unit_ = 255 / range;

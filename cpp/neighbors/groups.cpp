@@ -39,10 +39,12 @@ Box Groups::box(size_t group) const {
   const RowList members = rows(group);
   Box box{point(members[0]), point(members[0]), {}};
   for (const uint32_t row : members) {
+    const GuidePoint& values = point(row);
+#pragma omp simd
     for (size_t axis = 0; axis < guide_width; ++axis) {
-      const float value = point(row)[axis];
-      box.low[axis] = std::min(box.low[axis], value);
-      box.high[axis] = std::max(box.high[axis], value);
+      const float value = values[axis];
+      box.low[axis] = value < box.low[axis] ? value : box.low[axis];
+      box.high[axis] = value > box.high[axis] ? value : box.high[axis];
       box.mean[axis] += value;
     }
   }

@@ -13,7 +13,7 @@ namespace {
 struct Division {
   Division(size_t queries, size_t k, size_t bytes_per_query) {
     const size_t threads = thread_count();
-    const size_t largest = std::clamp<size_t>((size_t{1} << 16) / k, 12, 96);
+    const size_t largest = std::clamp<size_t>((size_t{1} << 16) / k, 12, 144);
     batch_size = std::min(largest, round_up(divide_up(queries, 2 * threads), 12));
     batches = divide_up(queries, batch_size);
     const size_t worthwhile = 1 + queries * bytes_per_query / (size_t{1} << 22);
@@ -68,7 +68,6 @@ std::vector<NeighborList> measure_every_pair(const Points& queries, size_t first
   std::vector<uint32_t> rows;
   for (size_t first = share.index * block; first < references.size();
        first += share.count * block) {
-    checkpoint();
     rows.resize(std::min(block, references.size() - first));
     std::iota(rows.begin(), rows.end(), first);
     for (size_t query = 0; query < query_count; ++query) {

@@ -1,6 +1,7 @@
 // Rows as a metric sees them: as they are, or scaled to unit length for cosine.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "neighbors/metric.hpp"

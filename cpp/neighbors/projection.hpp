@@ -29,6 +29,7 @@ class ByteProjection {
     for (size_t first = 0; first < rows.size(); first += block) {
       const size_t count = std::min(block, rows.size() - first);
       for (size_t i = 0; i < count; ++i) {
+        if (first + i + 2 < rows.size()) bytes.prefetch(rows[first + i + 2]);
         kernels_.pack_left(bytes.row(rows[first + i]), 1, bytes.columns, 0, &left[i * words_]);
       }
       kernels_.multiply(left.data(), count, packed_.data(), outputs_, bytes.columns,

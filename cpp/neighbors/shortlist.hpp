@@ -14,7 +14,8 @@ class Shortlist {
  public:
   Shortlist(size_t query, size_t k, Space space, double steps_per_unit, ExactDistances& exact)
       : query_(query),
-        capacity_(2 * k + 64),
+        k_(k),
+        capacity_(2 * k + 32),
         space_(space),
         steps_per_unit_(steps_per_unit),
         exact_(exact),
@@ -37,32 +38,51 @@ class Shortlist {
     pending_.push_back({lower, row});
     if (pending_.size() < capacity_) return;
     drop_beyond_reach();
-    if (pending_.size() > capacity_ * 3 / 4) measure_pending();
+    if (pending_.size() > capacity_ * 3 / 4) measure_likeliest();
+    if (pending_.size() > capacity_ * 3 / 4) measure_last(pending_.size());
   }
 
   NeighborList finish() {
-    drop_beyond_reach();
-    measure_pending();
+    measure_likeliest();
+    measure_last(pending_.size());
     return measured_.take_sorted();
   }
 
  private:
   void tighten(double length) { reach_ = std::min(reach_, length * relative_slack); }
 
-  void drop_beyond_reach() {
-    std::erase_if(pending_, [&](const Neighbor& bound) { return bound.distance > reach_; });
+  // Where bounds are loose, measuring the k best candidates shortens the reach.
+  void measure_likeliest() {
+    drop_beyond_reach();
+    if (pending_.size() <= k_ + k_ / 2) return;
+    std::ranges::nth_element(pending_, pending_.end() - static_cast<std::ptrdiff_t>(k_),
+                             std::greater(), &Neighbor::distance);
+    measure_last(k_);
+    drop_beyond_reach();
   }
 
-  void measure_pending() {
-    if (pending_.empty()) return;
-    std::vector<uint32_t> rows(pending_.size());
-    std::ranges::transform(pending_, rows.begin(), &Neighbor::row);
+  void drop_beyond_reach() {
+    size_t kept = 0;
+    for (const Neighbor bound : pending_) {  // without the branch that std::erase_if would miss
+      pending_[kept] = bound;
+      kept += static_cast<size_t>(bound.distance <= reach_);
+    }
+    pending_.resize(kept);
+  }
+
+  void measure_last(size_t count) {
+    if (count == 0) return;
+    std::vector<uint32_t> rows(count);
+    for (uint32_t& row : rows) {
+      row = pending_.back().row;
+      pending_.pop_back();
+    }
     const std::span<const double> distances = exact_.measure(query_, rows);
-    for (size_t i = 0; i < rows.size(); ++i) add_measured({distances[i], rows[i]});
-    pending_.clear();
+    for (size_t i = 0; i < count; ++i) add_measured({distances[i], rows[i]});
   }
 
   size_t query_;
+  size_t k_;
   size_t capacity_;
   Space space_;
   double steps_per_unit_;

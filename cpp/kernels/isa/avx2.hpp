@@ -25,16 +25,26 @@ inline Vector<double> multiply_add(Vector<double> a, Vector<double> b, Vector<do
   return _mm256_fmadd_pd(a, b, sum);
 }
 
+inline Vector<double> to_doubles(const float* values) {
+  return _mm256_cvtps_pd(load<__m128>(values));
+}
+
+inline Vector<double> to_doubles(const uint8_t* values) {
+  return _mm256_cvtepi32_pd(_mm_cvtepu8_epi32(_mm_cvtsi32_si128(load<int>(values))));
+}
+
+inline void store_low_bytes(uint8_t* bytes, Vector<double> values) {
+  const __m256i low = _mm256_shuffle_epi8(__m256i(values), _mm256_set1_epi16(0x0800));
+  store(bytes, _mm_cvtsi128_si32(_mm_unpacklo_epi16(_mm256_castsi256_si128(low),
+                                                    _mm256_extracti128_si256(low, 1))));
+}
+
 inline uint32_t at_most(Vector<int32_t> a, Vector<int32_t> b) {
   return static_cast<uint32_t>(_mm256_movemask_ps(__m256(a > b))) ^ 0xffU;
 }
 
-// Stops the compiler from regrouping a chain of integer sums, which would spill the tile.
-template <class V>
-V in_register(V sum) {
-  asm("" : "+x"(sum));
-  return sum;
-}
+// Additions to a tile's sums are spelled out, because around the intrinsics GCC regroups the sums
+// or copies each one at every step.
 
 // Values are widened to 16 bits, because the byte multiply saturates on full-range bytes.
 struct ByteDot {
@@ -44,7 +54,8 @@ struct ByteDot {
   static constexpr int left_offset = 0;
 
   static Words step(Words sum, Words a, Words b) {
-    return in_register(sum + Words(_mm256_madd_epi16(__m256i(a), __m256i(b))));
+    asm("vpaddd %1, %0, %0" : "+x"(sum) : "x"(_mm256_madd_epi16(__m256i(a), __m256i(b))));
+    return sum;
   }
 };
 
@@ -56,8 +67,8 @@ struct CodeDot {
   static constexpr bool sums_halves = true;
 
   static Words step(Words sum, Words a, Words b) {
-    return in_register(
-        Words(_mm256_add_epi16(__m256i(sum), _mm256_maddubs_epi16(__m256i(b), __m256i(a)))));
+    asm("vpaddw %1, %0, %0" : "+x"(sum) : "x"(_mm256_maddubs_epi16(__m256i(b), __m256i(a))));
+    return sum;
   }
 
   static Words widen(Words sum) {
@@ -69,7 +80,8 @@ struct ByteDifference {
   using Word = uint64_t;
 
   static Vector<Word> step(Vector<Word> sum, Vector<Word> a, Vector<Word> b) {
-    return in_register(sum + Vector<Word>(_mm256_sad_epu8(__m256i(a), __m256i(b))));
+    asm("vpaddq %1, %0, %0" : "+x"(sum) : "x"(_mm256_sad_epu8(__m256i(a), __m256i(b))));
+    return sum;
   }
 
   // The low 32 bits of each lane of two sums, in order.

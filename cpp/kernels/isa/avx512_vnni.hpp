@@ -25,6 +25,20 @@ inline Vector<double> multiply_add(Vector<double> a, Vector<double> b, Vector<do
   return _mm512_fmadd_pd(a, b, sum);
 }
 
+// The masked forms are the same instructions, but do not make GCC 12 warn about its own header.
+inline Vector<double> to_doubles(const float* values) {
+  return _mm512_maskz_cvtps_pd(0xff, load<__m256>(values));
+}
+
+inline Vector<double> to_doubles(const uint8_t* values) {
+  return _mm512_maskz_cvtepi32_pd(0xff,
+                                  _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(load<int64_t>(values))));
+}
+
+inline void store_low_bytes(uint8_t* bytes, Vector<double> values) {
+  store(bytes, __builtin_convertvector(Vector<uint64_t>(values), VectorOf<uint8_t, 8>::Type));
+}
+
 inline uint32_t at_most(Vector<int32_t> a, Vector<int32_t> b) {
   return _mm512_cmple_epi32_mask(__m512i(a), __m512i(b));
 }

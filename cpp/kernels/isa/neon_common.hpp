@@ -23,6 +23,16 @@ inline Vector<double> multiply_add(Vector<double> a, Vector<double> b, Vector<do
   return vfmaq_f64(sum, a, b);
 }
 
+template <class T>
+Vector<double> to_doubles(const T* values) {
+  return Vector<double>{static_cast<double>(values[0]), static_cast<double>(values[1])};
+}
+
+inline void store_low_bytes(uint8_t* bytes, Vector<double> values) {
+  bytes[0] = Vector<uint8_t>(values)[0];
+  bytes[1] = Vector<uint8_t>(values)[8];
+}
+
 inline uint32_t at_most(Vector<int32_t> a, Vector<int32_t> b) {
   return vaddvq_u32(Words(a <= b) & Words{1, 2, 4, 8});
 }

@@ -25,6 +25,17 @@ V multiply_add(V a, V b, V sum) {
   return a * b + sum;
 }
 
+template <class T>
+Vector<double> to_doubles(const T* values) {
+  return Vector<double>{static_cast<double>(values[0]), static_cast<double>(values[1])};
+}
+
+// The lowest byte of each lane.
+inline void store_low_bytes(uint8_t* bytes, Vector<double> values) {
+  bytes[0] = Vector<uint8_t>(values)[0];
+  bytes[1] = Vector<uint8_t>(values)[8];
+}
+
 // One bit for each lane in which a <= b.
 inline uint32_t at_most(Vector<int32_t> a, Vector<int32_t> b) {
   const auto bits = (a <= b) & Vector<int32_t>{1, 2, 4, 8};

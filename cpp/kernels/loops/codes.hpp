@@ -17,7 +17,7 @@ constexpr size_t panel_rows = tile_vectors * lanes<typename Op::Word>;
 constexpr bool in_high_half(size_t position) { return (position & 2) != 0; }
 
 // Pulls each half of a run back onto its ball, if it lies outside.
-inline void cap_half_norms(float* run, size_t size, float max_norm) {
+[[gnu::always_inline]] inline void cap_half_norms(float* run, size_t size, float max_norm) {
   Vector<float> squares{};
   for (size_t i = 0; i < size; i += lanes<float>) {
     squares += Squared::power(load<Vector<float>>(run + i));
@@ -25,18 +25,20 @@ inline void cap_half_norms(float* run, size_t size, float max_norm) {
   float halves[2] = {};
   for (size_t lane = 0; lane < lanes<float>; ++lane) halves[in_high_half(lane)] += squares[lane];
   if (greater(halves[0], halves[1]) <= max_norm * max_norm) return;
+  Vector<float> factors{};
   for (float& half : halves) half = lesser(max_norm / __builtin_sqrtf(half), 1.0F);
-  for (size_t i = 0; i < size; ++i) run[i] *= halves[in_high_half(i)];
+  for (size_t lane = 0; lane < lanes<float>; ++lane) factors[lane] = halves[in_high_half(lane)];
+  for (size_t i = 0; i < size; i += lanes<float>)
+    store(run + i, load<Vector<float>>(run + i) * factors);
 }
 
 template <class Norm, int MaxCode>
-float encode(const float* coordinates, const CodeFormat& format, int8_t* code) {
+float encode(const float* coordinates, const CodeFormat& format, int8_t* __restrict code) {
   using Floats = Vector<float>;
   constexpr float rounder = 0x1.8p23F;  // adding it drops the fraction
   const auto limit = splat<Floats>(static_cast<float>(MaxCode));
   double error = 0;
-  for (size_t first = 0; first < format.width; first += code_run) {
-    const size_t size = lesser(code_run, format.width - first);
+  const auto encode_run = [&](size_t first, size_t size) __attribute__((always_inline)) {
     alignas(64) float run[code_run];
     for (size_t i = 0; i < size; i += lanes<float>) {
       const Floats offset =
@@ -53,7 +55,10 @@ float encode(const float* coordinates, const CodeFormat& format, int8_t* code) {
     }
     for (size_t i = 0; i < size; ++i) code[first + i] = static_cast<int8_t>(run[i]);
     error += add_lanes<float>(errors);
-  }
+  };
+  size_t first = 0;
+  for (; first + code_run <= format.width; first += code_run) encode_run(first, code_run);
+  if (first < format.width) encode_run(first, format.width - first);
   return static_cast<float>(error);
 }
 

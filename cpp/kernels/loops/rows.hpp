@@ -6,55 +6,67 @@
 namespace fastdigits {
 namespace {
 
-// Element i of a row is added to running sum i % 16, whatever the width of a vector.
-constexpr size_t sum_lanes = 16;
+using Doubles = Vector<double>;
 
-struct FixedOrderSum {
-  double lane[sum_lanes] = {};
-
-  double total() {
-#pragma GCC unroll 4
-    for (size_t half = sum_lanes / 2; half > 0; half /= 2) {
-      for (size_t i = 0; i < half; ++i) lane[i] += lane[i + half];
-    }
-    return lane[0];
+template <class T>
+[[gnu::always_inline]] inline Doubles load_doubles(const T* values) {
+  if constexpr (sizeof(T) == sizeof(double)) {
+    return load<Doubles>(values);
+  } else {
+    return to_doubles(values);
   }
-};
-
-// Calls body(index, lane) for each index, in a shape that compilers vectorise.
-template <class Body>
-[[gnu::always_inline]] inline void for_each_in_lanes(size_t size, const Body& body) {
-  size_t first = 0;
-  for (; first + sum_lanes <= size; first += sum_lanes) {
-#pragma omp simd
-    for (size_t lane = 0; lane < sum_lanes; ++lane) body(first + lane, lane);
-  }
-  for (size_t lane = 0; first + lane < size; ++lane) body(first + lane, lane);
 }
 
+// Element i goes to running sum i % 16, whatever the width of a vector. Those sums are added by
+// halves, and then the elements left over, in order.
 template <class Norm, class T>
 double sum_differences(const double* point, const T* row, double scale, size_t size) {
-  FixedOrderSum sum;
-  for_each_in_lanes(size, [&](size_t i, size_t lane) {
-    sum.lane[lane] += Norm::power(point[i] - static_cast<double>(row[i]) * scale);
-  });
-  return sum.total();
+  constexpr size_t group = 16;
+  constexpr size_t vectors = group / lanes<double>;
+  Doubles sums[vectors];
+  for (Doubles& sum : sums) sum = Doubles{};
+  size_t i = 0;
+  for (; i + group <= size; i += group) {
+#pragma GCC unroll 8
+    for (size_t vector = 0; vector < vectors; ++vector) {
+      const size_t at = i + vector * lanes<double>;
+      sums[vector] += Norm::power(load<Doubles>(point + at) - load_doubles(row + at) * scale);
+    }
+  }
+#pragma GCC unroll 4
+  for (size_t half = vectors / 2; half > 0; half /= 2) {
+    for (size_t vector = 0; vector < half; ++vector) sums[vector] += sums[vector + half];
+  }
+  double total = add_lanes<double>(sums[0]);
+  for (; i < size; ++i) total += Norm::power(point[i] - static_cast<double>(row[i]) * scale);
+  return total;
 }
 
 template <class Norm, class T>
 QuantisingError quantise_row(const T* row, double scale, const double* origin,
-                             double steps_per_unit, size_t size, uint8_t* codes) {
-  FixedOrderSum rounding;
-  FixedOrderSum clipping;
-  for_each_in_lanes(size, [&](size_t i, size_t lane) {
-    const double position = (static_cast<double>(row[i]) * scale - origin[i]) * steps_per_unit;
-    const double clipped = lesser(greater(position, 0.0), 255.0);  // NaN becomes 0
-    const auto code = static_cast<int32_t>(clipped + 0.5);  // NOLINT(bugprone-incorrect-roundings)
-    codes[i] = static_cast<uint8_t>(code);
-    rounding.lane[lane] += Norm::power(clipped - code);
-    clipping.lane[lane] += Norm::power(position - clipped);
-  });
-  return {rounding.total(), clipping.total()};
+                             double steps_per_unit, size_t size, uint8_t* __restrict codes) {
+  // Returns the position plus 2^52, which drops the fraction and leaves the code in the low byte.
+  const auto quantise = [&]<class V>(V value, V zero, V& rounding, V& clipping) {
+    const V position = (value * scale - zero) * steps_per_unit;
+    const V clipped = lesser(greater(position, V{}), V{} + 255);  // NaN becomes 0
+    const V shifted = clipped + 0x1p52;
+    rounding += Norm::power(clipped - (shifted - 0x1p52));
+    clipping += Norm::power(position - clipped);
+    return shifted;
+  };
+  Doubles rounding{};
+  Doubles clipping{};
+  size_t i = 0;
+  for (; i + lanes<double> <= size; i += lanes<double>) {
+    store_low_bytes(codes + i,
+                    quantise(load_doubles(row + i), load<Doubles>(origin + i), rounding, clipping));
+  }
+  QuantisingError error{add_lanes<double>(rounding), add_lanes<double>(clipping)};
+  for (; i < size; ++i) {
+    codes[i] = static_cast<uint8_t>(
+        quantise(static_cast<double>(row[i]), origin[i], error.rounding, error.clipping) - 0x1p52);
+  }
+  return error;
 }
 
 template <class T>

@@ -7,21 +7,6 @@ namespace {
 
 static_assert(tile_rows <= max_scan_queries);
 
-// Compares one query's scores for a panel with its limit, while they are still in registers.
-template <size_t Vectors>
-[[gnu::always_inline]] inline void report(const Words (&scores)[Vectors], int32_t limit,
-                                          size_t first_row, LeafScores& out) {
-  uint64_t bits = 0;
-#pragma GCC unroll 8
-  for (size_t vector = 0; vector < Vectors; ++vector) {
-    store(out.score + first_row + vector * lanes<int32_t>, scores[vector]);
-    bits |= uint64_t{at_most(Vector<int32_t>(scores[vector]), splat<Vector<int32_t>>(limit))}
-            << (vector * lanes<int32_t>);
-  }
-  __builtin_memcpy(reinterpret_cast<char*>(out.within_limit) + first_row / 8, &bits,
-                   Vectors * lanes<int32_t> / 8);
-}
-
 template <class Op>
 [[gnu::always_inline]] inline Words widen(Words sum) {
   if constexpr (Op::sums_halves) {
@@ -31,80 +16,125 @@ template <class Op>
   }
 }
 
+// Subtracts one run's dot products from the scores so far.
+template <size_t Rows, class SoFar>
+[[gnu::always_inline]] inline void score_run(const uint32_t* const* queries, const uint32_t* panel,
+                                             size_t words, size_t run, size_t steps,
+                                             const SoFar& so_far, int32_t* out) {
+  Tile<CodeDot, Rows, tile_vectors> tile;
+  tile.each([&](Words& sum, size_t row, size_t) { sum = splat<Words>(queries[row][words + run]); });
+  const size_t first_step = run * code_run / 4;
+  tile.accumulate([&](size_t row, size_t word) { return queries[row] + word; }, panel,
+                  panel_rows<CodeDot>, first_step, first_step + steps);
+  tile.each([&](const Words& sum, size_t row, size_t vector) {
+    store(out + row * leaf_rows + vector * lanes<int32_t>,
+          load<Words>(so_far(row) + vector * lanes<int32_t>) - widen<CodeDot>(sum));
+  });
+}
+
 template <size_t Rows>
-[[gnu::noinline]] void scan_l2_tile(const uint32_t* const* queries, const int32_t* limits,
-                                    const uint32_t* leaf, size_t rows, size_t width,
-                                    LeafScores* __restrict out) {
-  constexpr size_t panel_width = panel_rows<CodeDot>;
+[[gnu::noinline]] void scan_l2_tile(const uint32_t* const* __restrict queries, const uint32_t* leaf,
+                                    size_t rows, size_t width, int32_t* __restrict scores) {
   const size_t words = width / 4;
   const size_t run_words = dot_run(width) / 4;
   const size_t row_words = l2_words(width);
-  for (size_t first = 0; first < rows; first += panel_width) {
+  for (size_t first = 0; first < rows; first += panel_rows<CodeDot>) {
     const uint32_t* panel = leaf + first * row_words;
-    for (size_t step = 0, run = 0; step < words; step += run_words, ++run) {
-      Tile<CodeDot, Rows, tile_vectors> tile;
-      tile.each(
-          [&](Words& sum, size_t row, size_t) { sum = splat<Words>(queries[row][words + run]); });
-      tile.accumulate([&](size_t row, size_t word) { return queries[row] + word; }, panel,
-                      panel_width, step, lesser(step + run_words, words));
-#pragma GCC unroll 8
-      for (size_t row = 0; row < Rows; ++row) {
-        const void* so_far = run == 0 ? static_cast<const void*>(panel + words * panel_width)
-                                      : out[row].score + first;
-        Words scores[tile_vectors];
-#pragma GCC unroll 8
-        for (size_t vector = 0; vector < tile_vectors; ++vector) {
-          scores[vector] = load<Words>(static_cast<const char*>(so_far) + vector * sizeof(Words)) -
-                           widen<CodeDot>(tile.sums[row][vector]);
-        }
-        report(scores, limits[row], first, out[row]);
-      }
+    int32_t* out = scores + first;
+    const auto half_norms = [&](size_t) { return panel + words * panel_rows<CodeDot>; };
+    const auto earlier_runs = [&](size_t row) { return out + row * leaf_rows; };
+    score_run<Rows>(queries, panel, words, 0, lesser(run_words, words), half_norms, out);
+    for (size_t run = 1; run * run_words < words; ++run) {
+      const size_t steps = lesser(run_words, words - run * run_words);
+      score_run<Rows>(queries, panel, words, run, steps, earlier_runs, out);
     }
   }
 }
 
 template <class Op, size_t Rows>
-[[gnu::noinline]] void scan_l1_tile(const uint32_t* const* queries, const int32_t* limits,
-                                    const uint32_t* leaf, size_t rows, size_t width,
-                                    LeafScores* __restrict out) {
+[[gnu::noinline]] void scan_l1_tile(const uint32_t* const* __restrict queries, const uint32_t* leaf,
+                                    size_t rows, size_t width, int32_t* __restrict scores) {
   using Word = typename Op::Word;
   constexpr size_t word_span = sizeof(Word) / sizeof(uint32_t);
   for (size_t first = 0; first < rows; first += panel_rows<Op>) {
-    Tile<Op, Rows, tile_vectors> tile{};
+    Tile<Op, Rows, tile_vectors> tile;
+    tile.each([](Vector<Word>& sum, size_t, size_t) { sum = Vector<Word>{}; });
     tile.accumulate([&](size_t row, size_t word) { return queries[row] + word * word_span; },
                     reinterpret_cast<const Word*>(leaf + first * l1_words(width)), panel_rows<Op>,
                     0, width / sizeof(Word));
-#pragma GCC unroll 8
-    for (size_t row = 0; row < Rows; ++row) {
-      Words scores[tile_vectors / word_span];
-#pragma GCC unroll 8
-      for (size_t vector = 0; vector < tile_vectors / word_span; ++vector) {
-        if constexpr (word_span == 2) {
-          scores[vector] = Op::narrow(tile.sums[row][2 * vector], tile.sums[row][2 * vector + 1]);
-        } else {
-          scores[vector] = tile.sums[row][vector];
-        }
+    tile.each([&](const Vector<Word>& sum, size_t row, size_t vector) {
+      int32_t* out = scores + row * leaf_rows + first + vector * lanes<Word>;
+      if constexpr (word_span == 1) {
+        store(out, sum);
+      } else if (vector % 2 == 0) {
+        store(out, Op::narrow(sum, tile.sums[row][vector + 1]));
       }
-      report(scores, limits[row], first, out[row]);
-    }
+    });
   }
 }
 
 template <class Norm>
-void scan_leaf(const uint32_t* const* queries, const int32_t* limits, size_t query_count,
-               const uint32_t* leaf, size_t rows, size_t width, LeafScores* out) {
+void scan_leaf(const uint32_t* const* queries, size_t query_count, const uint32_t* leaf,
+               size_t rows, size_t width, LeafScores* out) {
+  auto* scores = reinterpret_cast<int32_t*>(out);
   with_count<tile_rows>(query_count, [&](auto count) {
     if constexpr (Norm::is_squared) {
-      scan_l2_tile<decltype(count)::value>(queries, limits, leaf, rows, width, out);
+      scan_l2_tile<decltype(count)::value>(queries, leaf, rows, width, scores);
     } else {
-      scan_l1_tile<ByteDifference, decltype(count)::value>(queries, limits, leaf, rows, width, out);
+      scan_l1_tile<ByteDifference, decltype(count)::value>(queries, leaf, rows, width, scores);
     }
   });
 }
 
+size_t select_scores(const LeafScores& scores, size_t rows, int32_t limit, uint32_t tag,
+                     uint32_t* __restrict out) {
+  size_t count = 0;
+  for (size_t first = 0; first < rows; first += 64) {
+    uint64_t bits = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < 64; i += lanes<int32_t>) {
+      const auto some = load<Vector<int32_t>>(scores.of_row + first + i);
+      bits |= uint64_t{at_most(some, splat<Vector<int32_t>>(limit))} << i;
+    }
+    if (rows - first < 64) bits &= (uint64_t{1} << (rows - first)) - 1;
+    // Writing four at a time, needed or not, avoids a branch that could not be predicted.
+    uint32_t* next = out + count;
+    count += static_cast<size_t>(__builtin_popcountll(bits));
+    do {
+      for (size_t i = 0; i < 4; ++i, bits &= bits - 1) {
+        *next++ = tag + static_cast<uint32_t>(first) +
+                  static_cast<uint32_t>(__builtin_ctzll(bits | uint64_t{1} << 63));
+      }
+    } while (bits != 0);
+  }
+  return count;
+}
+
+int32_t limit_for(const LeafScores& scores, size_t rows, size_t count) {
+  int32_t low = INT32_MAX;
+  int32_t high = INT32_MIN;
+  for (size_t i = 0; i < rows; ++i) {
+    low = lesser(low, scores.of_row[i]);
+    high = greater(high, scores.of_row[i]);
+  }
+  while (low < high) {
+    const auto middle = static_cast<int32_t>((int64_t{low} + high) >> 1);
+    uint32_t meeting = 0;
+    for (size_t i = 0; i < rows; ++i) meeting += static_cast<uint32_t>(scores.of_row[i] <= middle);
+    if (meeting < count) {
+      low = middle + 1;
+    } else {
+      high = middle;
+      if (meeting <= count + count / 2 + 2) break;
+    }
+  }
+  return high;
+}
+
 // `next` is the row that will be read after this one.
 template <class Norm>
-uint64_t byte_distance(const uint8_t* a, const uint8_t* b, size_t size, const uint8_t* next) {
+[[gnu::always_inline]] inline uint64_t byte_distance(const uint8_t* a, const uint8_t* b,
+                                                     size_t size, const uint8_t* next) {
   using Op = typename Norm::ByteOp;
   using Sum = Vector<typename Op::Word>;
   constexpr size_t piece = 65536;  // 255 * 255 * 65536 < 2^32
@@ -122,6 +152,7 @@ uint64_t byte_distance(const uint8_t* a, const uint8_t* b, size_t size, const ui
       __builtin_prefetch(next + i);
       sum = Op::step(sum, load<Sum>(a + i), load<Sum>(b + i));
     }
+    __builtin_prefetch(next + end - 1);
     if (i < end) {  // read the last whole vector again, and blank what has been counted
       static constexpr uint64_t ones = ~uint64_t{0};
       static constexpr uint64_t ramp[16] = {0,    0,    0,    0,    0,    0,    0,    0,
@@ -145,6 +176,15 @@ void byte_distances(const uint8_t* query, const uint8_t* matrix, size_t columns,
 }
 
 template <class Norm>
+void pair_distances(const BytePair* pairs, size_t count, size_t columns, uint64_t* out) {
+  const size_t ahead = 2 + 1024 / (columns + 64);
+  for (size_t i = 0; i < count; ++i) {
+    out[i] = byte_distance<Norm>(pairs[i].query, pairs[i].reference, columns,
+                                 pairs[lesser(i + ahead, count - 1)].reference);
+  }
+}
+
+template <class Norm>
 void box_gaps(const float* low, const float* high, const BoxList& boxes, float* __restrict out) {
   const size_t count = boxes.count;
   for (size_t box = 0; box < count; ++box) out[box] = 0;
@@ -162,26 +202,34 @@ constexpr ScanKernels l2_scan_kernels{
     .max_code = CodeDot::max_code,
     // Rounding adds at most sqrt(32) / 2 to a norm, and 181 * 181 < 2^15.
     .max_half_norm = CodeDot::sums_halves ? 178.0F : 1e3F,
+    .max_deviation = CodeDot::sums_halves ? 27.5F : 127.0F,
     .tile_queries = tile_rows,
     .encode = encode<Squared, CodeDot::max_code>,
     .packed_words = l2_words,
     .pack_query = pack_l2_query,
     .pack_reference = pack_l2_reference,
     .scan = scan_leaf<Squared>,
+    .select = select_scores,
+    .limit_for = limit_for,
     .byte_distances = byte_distances<Squared>,
+    .pair_distances = pair_distances<Squared>,
     .box_gaps = box_gaps<Squared>,
 };
 
 constexpr ScanKernels l1_scan_kernels{
     .max_code = 127,
     .max_half_norm = 0,
+    .max_deviation = 127,
     .tile_queries = tile_rows,
     .encode = encode<Absolute, 127>,
     .packed_words = l1_words,
     .pack_query = pack_l1_query,
     .pack_reference = pack_l1_reference,
     .scan = scan_leaf<Absolute>,
+    .select = select_scores,
+    .limit_for = limit_for,
     .byte_distances = byte_distances<Absolute>,
+    .pair_distances = pair_distances<Absolute>,
     .box_gaps = box_gaps<Absolute>,
 };
 
