@@ -19,7 +19,9 @@ def pixels(rows, columns, dtype=np.uint8):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("shape", [(1, 1), (3, 50), (257, 97), (2500, 75), (17_000, 7)])
+@pytest.mark.parametrize(
+    "shape", [(1, 1), (3, 50), (257, 97), (2500, 75), (17_000, 7), (2100, 230)]
+)
 @pytest.mark.parametrize("weighted", [False, True])
 def test_gram_matches_numpy(isa, dtype, shape, weighted):
     X = pixels(*shape, dtype)
@@ -34,6 +36,13 @@ def test_gram_matches_numpy(isa, dtype, shape, weighted):
         assert_allclose(found_mean, mean, atol=1e-11)
         assert_allclose(found, expected, rtol=0, atol=tolerance * expected.max())
         assert_array_equal(found, found.T)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_gram_spans_several_chunks(dtype):
+    X = pixels(17_000, 230, dtype)
+    expected = np.cov(X.T) * (len(X) - 1)
+    assert_allclose(_core.gram(X)[1], expected, rtol=0, atol=1e-6 * expected.max())
 
 
 def test_constant_columns_have_exactly_no_spread():
@@ -74,8 +83,9 @@ def test_affine_map_matches_numpy_in_any_batch(isa, dtype, precise, features, ou
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-def test_threads_change_nothing(dtype):
-    X = pixels(5000, 110, dtype)
+@pytest.mark.parametrize("columns", [60, 230])
+def test_threads_change_nothing(dtype, columns):
+    X = pixels(5000, columns, dtype)
     results = []
     for threads in (1, 2, 7):
         with threadpool_limits(threads, "openmp"):

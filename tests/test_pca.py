@@ -68,6 +68,14 @@ def test_float32_is_accurate_whatever_the_mean_and_scale(scale, offset, weakest)
     assert_allclose(np.cov(Z.T), np.eye(40), atol=1e-3)
 
 
+@pytest.mark.parametrize(("offset", "weakest"), [(1e4, 0.1), (0, 1e-5)])
+def test_wide_float32_is_accurate(offset, weakest):
+    X = (graded(60, 2000, weakest) + offset).astype(np.float32)
+    model = fd.PCA(50, whiten=True).fit(X)
+    assert_allclose(model.explained_variance_, true_variances(X)[:50], rtol=1e-4)
+    assert_allclose(np.cov(model.transform(X).T), np.eye(50), atol=1e-3)
+
+
 @pytest.mark.parametrize("shape", [(100, 10), (10, 100)])
 def test_tiny_variances_are_resolved(shape):
     X = graded(*shape, weakest=1e-10)

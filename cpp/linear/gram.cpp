@@ -29,10 +29,16 @@ struct FloatPacker {
       mean[i] = moments.mean[columns[i]];
       scale[i] = 1 / std::sqrt(moments.variance[columns[i]] * moments.total_weight);
     }
+    const size_t padded = round_up(columns.size(), kernels.lanes);
+    const bool adjacent = columns.back() - columns.front() < columns.size();
     for (size_t row = first_row; row < first_row + rows; ++row, panel += panel_columns) {
       const double root = weights.empty() ? 1 : std::sqrt(weights[row]);
-      for (size_t i = 0; i < columns.size(); ++i) values[i] = samples.row(row)[columns[i]];
-      for (size_t i = 0; i < panel_columns; ++i) {
+      if (adjacent) {
+        std::copy_n(samples.row(row) + columns.front(), columns.size(), values.begin());
+      } else {
+        for (size_t i = 0; i < columns.size(); ++i) values[i] = samples.row(row)[columns[i]];
+      }
+      for (size_t i = 0; i < padded; ++i) {
         panel[i] = static_cast<T>((values[i] - mean[i]) * root * scale[i]);
       }
     }
@@ -161,10 +167,13 @@ void byte_gram(ByteMatrix samples, const ColumnMoments& moments, std::span<const
   for (size_t i = 0; i < samples.columns; ++i) {
     if (moments.variance[i] != 0) (is_sparse[i] ? sparse : dense).push_back(i);
   }
-  add_column_products(BytePacker{active_kernels().byte_product, samples}, samples.rows, dense, out,
-                      [&](size_t first, size_t rows) {
-                        add_sparse_products(samples.slice(first, rows), sparse, out);
-                      });
+  const BytePacker packer{active_kernels().byte_product, samples};
+  ColumnProducts(packer, dense).add_to(out, samples.rows);
+  constexpr size_t chunk_rows = 8192;  // the groups of sparse columns share them in cache
+  for (size_t first = 0; first < samples.rows; first += chunk_rows) {
+    add_sparse_products(samples.slice(first, std::min(chunk_rows, samples.rows - first)), sparse,
+                        out);
+  }
 
   // Moving to the nearest whole centre is exact, and leaves too little to cancel.
   const double count = moments.total_weight;
@@ -191,7 +200,7 @@ void float_gram(MatrixView<const In> samples, const ColumnMoments& moments,
     scale[i] = std::sqrt(moments.variance[i] * moments.total_weight);
   }
   const FloatPacker<In, T> packer{active_kernels().dense<T>(), samples, options.weights, moments};
-  add_column_products(packer, samples.rows, varying, out, [](size_t, size_t) {});
+  ColumnProducts(packer, varying).add_to(out, samples.rows);
   finish(moments, options.centre, out,
          [&](size_t i, size_t j) { return out.row(i)[j] * scale[i] * scale[j]; });
 }

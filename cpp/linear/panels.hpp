@@ -1,7 +1,10 @@
-// Multiplies chosen columns of a matrix with each other, a bounded chunk of rows at a time.
+// Multiplies chosen columns of a matrix with each other, in bounded memory and in a fixed order.
 //
-// A chunk is cut into runs of rows and panels of columns. One task packs one run; then one task
-// multiplies one pair of panels through all the runs, so each sum has one owner and one order.
+// The matrix is cut into runs of rows and panels of columns. A Packer has
+//   run_rows, panel_size: the rows in a run, and the Words in one panel of one run
+//   pack(first_row, rows, columns, panel)
+//   multiply(left, left_columns, right, right_columns, rows, tile), which gives a tile of Words
+//   Sum: the type in which the tiles of up to 32 runs are added
 #pragma once
 
 #include <algorithm>
@@ -16,60 +19,102 @@ namespace fastdigits {
 // Whole register tiles on every instruction set, and an odd number of cache lines of floats.
 constexpr size_t panel_columns = 48;
 
-// Adds the products of `columns` (ascending) to the upper triangle of `out`. A Packer has
-//   run_rows, panel_size: the rows in a run, and the Words in one panel of one run
-//   pack(first_row, rows, columns, panel)
-//   multiply(left, left_columns, right, right_columns, rows, tile), which gives a tile of Words
-//   Sum: the type in which the tiles of up to 32 runs are added
-// `after_chunk(first_row, rows)` is called while each chunk is still in cache.
-template <class Packer, class AfterChunk>
-void add_column_products(const Packer& packer, size_t rows, std::span<const size_t> columns,
-                         MatrixView<double> out, const AfterChunk& after_chunk) {
-  using Word = typename Packer::Word;
-  constexpr size_t run_rows = Packer::run_rows;
-  constexpr size_t tile_size = panel_columns * panel_columns;
-  constexpr size_t cached_bytes = size_t{1} << 23;
-  const size_t panels = divide_up(columns.size(), panel_columns);
-  const size_t run_size = panels * packer.panel_size;
-  const size_t runs =
-      std::clamp<size_t>(cached_bytes / (run_size * sizeof(Word) + 1) / 4, 1, 8) * 4;
-  Buffer<Word> packed(std::min(runs, divide_up(rows, run_rows)) * run_size);
-  const auto panel_at = [&](size_t row, size_t panel) {
-    return packed.data() + row / run_rows * run_size + panel * packer.panel_size;
-  };
-  const auto columns_of = [&](size_t panel) {
-    const auto rest = columns.subspan(panel * panel_columns);
-    return rest.first(std::min(panel_columns, rest.size()));
-  };
+template <class Packer>
+class ColumnProducts {
+ public:
+  // `columns` ascend.
+  ColumnProducts(const Packer& packer, std::span<const size_t> columns)
+      : packer_(packer),
+        columns_(columns),
+        panels_(divide_up(columns.size(), panel_columns)),
+        run_size_(panels_ * packer.panel_size) {}
 
-  for (size_t first = 0; first < rows; first += runs * run_rows) {
-    const size_t chunk_rows = std::min(runs * run_rows, rows - first);
-    parallel_for(chunk_rows, run_rows, [&](Block run) {
-      for (size_t panel = 0; panel < panels; ++panel) {
-        packer.pack(first + run.first, run.count, columns_of(panel), panel_at(run.first, panel));
-      }
-    });
-    parallel_for(panels * panels, 1, [&](Block pair) {
-      const size_t left = pair.first / panels;
-      const size_t right = pair.first % panels;
-      if (right < left) return;
-      const auto left_columns = columns_of(left);
-      const auto right_columns = columns_of(right);
-      alignas(64) std::array<Word, tile_size> tile{};
-      std::array<typename Packer::Sum, tile_size> sums{};
-      for (size_t row = 0; row < chunk_rows; row += run_rows) {
-        packer.multiply(panel_at(row, left), left_columns.size(), panel_at(row, right),
-                        right_columns.size(), std::min(run_rows, chunk_rows - row), tile.data());
-        for (size_t i = 0; i < tile_size; ++i) sums[i] += tile[i];
-      }
-      for (size_t i = 0; i < left_columns.size(); ++i) {
-        for (size_t j = 0; j < right_columns.size(); ++j) {
-          out.row(left_columns[i])[right_columns[j]] += sums[i * panel_columns + j];
-        }
-      }
-    });
-    after_chunk(first, chunk_rows);
+  // Adds to the upper triangle of `out`, and leaves the lower one undefined.
+  void add_to(MatrixView<double> out, size_t rows) const {
+    if (panels_ > 3) {
+      share_out_panels(out, rows);
+    } else {
+      share_out_runs(out, rows);
+    }
   }
-}
+
+ private:
+  using Word = typename Packer::Word;
+  static constexpr size_t run_rows = Packer::run_rows;
+
+  // For each chunk of rows: a task packs a run; then a task takes a pair of panels through them
+  // all.
+  void share_out_panels(MatrixView<double> out, size_t rows) const {
+    constexpr size_t cached_bytes = size_t{1} << 23;
+    const size_t runs = std::clamp<size_t>(cached_bytes / (run_size_ * sizeof(Word)) / 4, 1, 8) * 4;
+    Buffer<Word> packed(std::min(runs, divide_up(rows, run_rows)) * run_size_);
+    for (size_t first = 0; first < rows; first += runs * run_rows) {
+      const size_t chunk_rows = std::min(runs * run_rows, rows - first);
+      parallel_for(chunk_rows, run_rows, [&](Block run) {
+        pack(first + run.first, run.count, &packed[run.first / run_rows * run_size_]);
+      });
+      parallel_for(panels_ * panels_, 1, [&](Block pair) {
+        multiply(pair.first, packed.data(), chunk_rows,
+                 [&](size_t i, size_t j, double sum) { out.row(columns_[i])[columns_[j]] += sum; });
+      });
+    }
+  }
+
+  // Few panels would leave threads idle, but their totals are small enough to have many copies.
+  void share_out_runs(MatrixView<double> out, size_t rows) const {
+    const size_t size = columns_.size();
+    PerWorker<Buffer<Word>> buffers([&] { return Buffer<Word>(run_size_); });
+    const std::vector<double> totals =
+        parallel_sum(rows, run_rows, size * size, [&](Block run, std::span<double> sums) {
+          Word* packed = buffers[run].data();
+          pack(run.first, run.count, packed);
+          for (size_t pair = 0; pair < panels_ * panels_; ++pair) {
+            multiply(pair, packed, run.count,
+                     [&](size_t i, size_t j, double sum) { sums[i * size + j] += sum; });
+          }
+        });
+    for (size_t i = 0; i < size; ++i) {
+      for (size_t j = i; j < size; ++j) out.row(columns_[i])[columns_[j]] += totals[i * size + j];
+    }
+  }
+
+  std::span<const size_t> columns_of(size_t panel) const {
+    const auto rest = columns_.subspan(panel * panel_columns);
+    return rest.first(std::min(panel_columns, rest.size()));
+  }
+
+  void pack(size_t first_row, size_t rows, Word* run) const {
+    for (size_t panel = 0; panel < panels_; ++panel) {
+      packer_.pack(first_row, rows, columns_of(panel), run + panel * packer_.panel_size);
+    }
+  }
+
+  // Calls add(i, j, sum) with positions in `columns_`, unless the pair is below the diagonal.
+  template <class Add>
+  void multiply(size_t pair, const Word* runs, size_t rows, const Add& add) const {
+    const size_t left = pair / panels_;
+    const size_t right = pair % panels_;
+    if (right < left) return;
+    const size_t height = columns_of(left).size();
+    const size_t width = columns_of(right).size();
+    alignas(64) std::array<Word, panel_columns * panel_columns> tile{};
+    std::array<typename Packer::Sum, panel_columns * panel_columns> sums{};
+    for (size_t row = 0; row < rows; row += run_rows, runs += run_size_) {
+      packer_.multiply(runs + left * packer_.panel_size, height, runs + right * packer_.panel_size,
+                       width, std::min(run_rows, rows - row), tile.data());
+      for (size_t i = 0; i < height * panel_columns; ++i) sums[i] += tile[i];
+    }
+    for (size_t i = 0; i < height; ++i) {
+      for (size_t j = 0; j < width; ++j) {
+        add(left * panel_columns + i, right * panel_columns + j, sums[i * panel_columns + j]);
+      }
+    }
+  }
+
+  const Packer& packer_;
+  std::span<const size_t> columns_;
+  size_t panels_;
+  size_t run_size_;
+};
 
 }  // namespace fastdigits

@@ -11,8 +11,8 @@ from threadpoolctl import ThreadpoolController
 from fastdigits import _core
 from fastdigits._arrays import Array, as_samples, row_chunks
 
-# Floats are re-read as bytes only up to this many values, so that the copy stays bounded.
-_MOST_NARROWED_VALUES = 1 << 28
+# Floats are re-read as bytes only where that pays, and where the copy stays bounded.
+_NARROWED_SIZES = range(1 << 15, 1 << 28)
 _CACHED_VALUES = 1 << 17
 
 
@@ -56,9 +56,11 @@ def compact_samples(X: Array) -> tuple[Array, float]:
     Floats that are bytes, or bytes divided by 255, come back as those bytes, which multiply
     exactly and are read several times faster.
     """
-    if X.dtype in (np.float32, np.float64) and _CACHED_VALUES < X.size <= _MOST_NARROWED_VALUES:
+    if X.dtype in (np.float32, np.float64) and X.size in _NARROWED_SIZES:
         for levels in (1, 255):
-            if (narrowed := _as_levels(X, levels)) is not None:
+            # Most arrays that are not bytes show it in their first row.
+            likely = _as_levels(X[:1], levels) is not None
+            if likely and (narrowed := _as_levels(X, levels)) is not None:
                 return narrowed, 1 / levels
     return as_samples(X), 1.0
 

@@ -1,6 +1,6 @@
 """The ways to find principal axes, and the choice among them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ from fastdigits._eigen import component_count, leading_eigenpairs
 _RESOLVED_IN_FLOAT32 = 1e-4
 _RESOLVED_IN_FLOAT64 = 1e-11
 _MOST_VALUES_FOR_SVD = 1 << 22
+_FEWEST_SINGLE_PRODUCTS = 1 << 22
 _EPSILON = np.finfo(np.float64).eps
 
 
@@ -37,13 +38,11 @@ def exact_axes(X: Array, wanted: float, advance: Callable[[], object]) -> Axes:
     """
     rows, columns = X.shape
     small = X.size <= _MOST_VALUES_FOR_SVD
-    if rows < columns:
-        axes = _from_rows(X, wanted, advance)
-    else:
-        single = X.dtype == np.float32 and rows * columns**2 > _MOST_VALUES_FOR_SVD
-        axes = _from_columns(X, wanted, advance, precise=not single)
-        if single and not axes.resolved(_RESOLVED_IN_FLOAT32, rows):
-            axes = _from_columns(X, wanted, advance, precise=True)
+    find = _from_rows if rows < columns else _from_columns
+    single = X.dtype == np.float32 and X.size * min(X.shape) > _FEWEST_SINGLE_PRODUCTS
+    axes = find(X, wanted, advance, precise=not single)
+    if single and not axes.resolved(_RESOLVED_IN_FLOAT32, rows):
+        axes = find(X, wanted, advance, precise=True)
     # The columns of bytes cannot differ in scale enough to need more.
     if small and X.dtype != np.uint8 and not axes.resolved(_RESOLVED_IN_FLOAT64, rows):
         return svd_axes(X, wanted)
@@ -77,29 +76,23 @@ def _from_columns(X: Array, wanted: float, advance: Callable[[], object], precis
     return Axes(mean, vectors, squares, total)
 
 
-def _from_rows(X: Array, wanted: float, advance: Callable[[], object]) -> Axes:
+def _from_rows(X: Array, wanted: float, advance: Callable[[], object], precise: bool) -> Axes:
     """Each axis is a mix of the rows, so wide data needs only their products with each other."""
     mean, total = _mean_and_total(X)
-    origin = np.zeros(len(X))
-    gram = sum(_core.gram(columns, origin)[1] for columns in _centred_columns(X, mean))
+    parts = list(row_chunks(len(mean), 8 * len(X)))
+    gram = np.zeros((len(X), len(X)))
+    for part in parts:
+        columns = np.empty((part.stop - part.start, len(X)), np.float64 if precise else np.float32)
+        np.subtract(np.ascontiguousarray(X[:, part].T), mean[part, None], out=columns)
+        gram += _core.gram(columns, np.zeros(len(X)))[1]
     advance()
-    squares, mixes = leading_eigenpairs(np.asarray(gram), wanted)
-    vectors = np.vstack(
-        [
-            _core.affine_map(columns, origin, mixes, np.zeros(len(mixes)), True)
-            for columns in _centred_columns(X, mean)
-        ]
-    )
-    if squares[-1] > 1e-6 * squares[0]:
-        vectors /= np.linalg.norm(vectors, axis=0)
-    else:  # the weakest mixes are mostly rounding error
-        vectors = qr(vectors, mode="economic", check_finite=False)[0]
-    return Axes(mean, vectors.T, squares, total)
-
-
-def _centred_columns(X: Array, mean: Array) -> Iterator[Array]:
-    for part in row_chunks(len(mean), 8 * len(X)):
-        yield np.subtract(X[:, part].T, mean[part, None], order="C")
+    squares, mixes = leading_eigenpairs(gram, wanted)
+    vectors = np.hstack([mixes @ (X[:, part] - mean[part]) for part in parts])
+    if precise and squares[-1] > 1e-6 * squares[0]:
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    else:  # rounding errors have tilted the weaker axes towards the stronger
+        vectors = qr(vectors.T, mode="economic", check_finite=False)[0].T
+    return Axes(mean, vectors, squares, total)
 
 
 def _completed(axes: Axes, wanted: float, shape: tuple[int, ...]) -> Axes:

@@ -90,8 +90,8 @@ template <class T, size_t Left, size_t Right>
 
 template <class T>
 void multiply_rows(const RowProduct<T>& p) {
-  constexpr size_t most_left = 4;
-  constexpr size_t most_right = tile_rows * tile_vectors / most_left;
+  constexpr size_t most_right = 4;
+  constexpr size_t most_left = tile_rows * tile_vectors / most_right;
   for (size_t i = 0; i < p.left_rows; i += most_left) {
     with_count<most_left>(p.left_rows - i, [&](auto left) {
       for (size_t j = 0; j < p.right_rows; j += most_right) {

@@ -15,9 +15,11 @@ _LARGEST_FACTOR = 4096
 _MOST_VALUES = 1 << 25
 # Python's own work for one evaluation, or for one block, in multiply-adds.
 _OVERHEAD = 5e6
-# What level 0 assumes for every row, and the most evaluations that it may cost.
+# What level 0 assumes for every row.
 _TYPICAL_CURVATURE = 0.03
+# In evaluations: the most for a block at level 0, and for separate blocks at level 1.
 _MOST_START_COST = 8
+_MOST_EARLY_COST = 40
 
 
 class Preconditioner:
@@ -52,12 +54,16 @@ class Preconditioner:
 
 def renewal_cost(objective: Objective, level: int) -> float:
     """Return the multiply-adds that a level takes, in evaluations of the objective."""
+    return _block_count(objective, level) * _block_cost(objective, level)
+
+
+def _block_cost(objective: Objective, level: int) -> float:
     rows, features = objective.samples.shape
     count = _sample_size(objective, level)
     side, depth = (features, count) if _is_tall(objective) else (count, 2 * features)
     block = side**2 * (depth + side) / 2 + 50 * side * depth + _OVERHEAD
     evaluation = rows * features * (2 * objective.outputs + 4) + 500 * rows + _OVERHEAD
-    return _block_count(objective, level) * block / evaluation
+    return block / evaluation
 
 
 def _is_tall(objective: Objective) -> bool:
@@ -78,7 +84,10 @@ def _block_count(objective: Objective, level: int) -> int:
     features = objective.samples.shape[1]
     # A wide block is read twice at every step, so large ones would cost more than the loss does.
     size = features * (features if _is_tall(objective) else 8 * _sample_size(objective, level))
-    return objective.outputs if level > 0 and objective.outputs * size <= _MOST_VALUES else 1
+    # Where separate blocks are dear, a shared one is tried first.
+    first_level = 1 if objective.outputs * _block_cost(objective, 1) <= _MOST_EARLY_COST else 2
+    fits = objective.outputs * size <= _MOST_VALUES
+    return objective.outputs if fits and level >= first_level else 1
 
 
 def _block(objective: Objective, curvature: Array, count: int, damping: float) -> Solver:
