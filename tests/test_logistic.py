@@ -150,6 +150,14 @@ def test_units_do_not_matter_without_a_penalty(scale):
     assert not model.coef_[:, -1].any()
 
 
+@pytest.mark.parametrize("scale", [1e-37, 1e37])
+def test_large_float32_input_may_have_any_scale(scale):
+    X, y = noisy_rule(53_000, 20, 2)
+    expected = fd.LogisticRegression(C=np.inf).fit(X, y).coef_
+    model = fd.LogisticRegression(C=np.inf).fit((X * scale).astype(np.float32), y)
+    assert_allclose(model.coef_ * scale, expected, atol=1e-3)
+
+
 @pytest.mark.parametrize("features", [2, 200])
 def test_separable_data_needs_no_penalty(features):
     X = noisy_rule(60, features)[0]

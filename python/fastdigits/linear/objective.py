@@ -88,6 +88,8 @@ def build_objective(
     precise |= samples.dtype == np.float64 or samples.size < _FEWEST_SINGLE_VALUES
 
     mean, variance = _core.column_moments(samples, weights)
+    # Coefficients or gradients for such features would leave the range of float32.
+    precise |= bool(np.abs(np.log10(variance[variance > 0])).max(initial=0) > 30)
     centre = mean if precise else mean.astype(np.float32).astype(np.float64)
     if not has_intercept:
         centre, variance = np.zeros_like(mean), variance + mean**2
