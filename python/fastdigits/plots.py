@@ -111,7 +111,7 @@ def misread(
             f"There are {len(images)} images, {len(truth)} labels and {len(predicted)} predictions"
         )
     wrong = np.flatnonzero(truth != predicted)[:limit]
-    pairs = [(str(truth[row]), str(predicted[row])) for row in wrong]
+    pairs = [(_short(truth[row]), _short(predicted[row])) for row in wrong]
     arrow = "\n→ " if any(len(true + read) > 6 for true, read in pairs) else " → "
     return image_grid(images[wrong], map(arrow.join, pairs), **grid)
 
@@ -177,7 +177,7 @@ def neighbors(
         raise ValueError(f"indices must have the shape ({len(rows)}, k), not {nearest.shape}")
     lines = np.concatenate([rows[:, None], as_matrix(references, "references")[nearest]], axis=1)
     names = np.full(nearest.shape, "") if labels is None else np.asarray(labels)[nearest]
-    captions = [caption for line in names for caption in ("query", *line)]
+    captions = [caption for line in names for caption in ("query", *map(_short, line))]
     images = lines.reshape(-1, *np.shape(queries)[1:])
     return image_grid(images, captions, **{"columns": lines.shape[1], **grid})
 
@@ -207,6 +207,12 @@ def mixture_means(mixture: Any, pca: Any = None, *, limit: int = 50, **grid: Any
 
 def _axis(ax: "Axes | None") -> "Axes":
     return plt.subplots(figsize=(8, 5), layout="constrained")[1] if ax is None else ax
+
+
+def _short(label: object) -> str:
+    """Cut a label to the room under an image, keeping both ends."""
+    text = str(label)
+    return text if len(text) <= 11 else f"{text[:6]}…{text[-4:]}"
 
 
 def _write(ax: "Axes", x: float, y: float, text: str, **style: Any) -> None:

@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from html import escape
-from math import ceil
 from typing import Any
 
 import numpy as np
@@ -25,6 +24,7 @@ _MISREAD_SHOWN = 60
 _NEIGHBOR_ROWS = 6
 _MIXTURES_SHOWN = 12
 _COLUMNS = 10
+_WIDTH = 8  # inches
 _THUMBNAIL = (128, 128)
 
 _STYLE = """
@@ -73,25 +73,24 @@ def _results(evaluation: Evaluation) -> Iterator[str]:
 def _pictures(evaluation: Evaluation) -> Iterator[str]:
     data, steps = evaluation.data, steps_of(evaluation.fitted.model)
     layout = Form.recorded_in(evaluation.fitted.model).layout
+    grid: dict[str, Any] = {"columns": _COLUMNS, "image_shape": layout}
     photographs = evaluation.plan.recipe.photographs
     wrong = np.flatnonzero(data.y_test != evaluation.predicted)
     if len(wrong) and (layout or photographs):
         shown = wrong[:_MISREAD_SHOWN]
         images = _thumbnails(data.X_test[shown]) if photographs else data.X_test[shown]
         labels = data.y_test[shown], evaluation.predicted[shown]
-        draw = partial(plots.misread, images, *labels, limit=len(shown), image_shape=layout)
-        heading = f"Misread: {len(shown)} of {len(wrong)}, as true → predicted"
-        yield _grid(heading, draw, len(shown))
+        draw = partial(plots.misread, images, *labels, limit=len(shown), **grid)
+        yield _figure(f"Misread: {len(shown)} of {len(wrong)}, as true → predicted", draw)
     if isinstance(steps[-1], fd.KNeighborsClassifier):
         yield from _about_neighbors(evaluation, steps, wrong[:_NEIGHBOR_ROWS], layout)
     if layout and (pca := next((step for step in steps if hasattr(step, "components_")), None)):
-        count = min(len(pca.components_), 2 * _COLUMNS)
-        draw = partial(plots.components, pca, limit=count, image_shape=layout)
-        yield _grid("Principal components, with their share of the variance", draw, count)
+        draw = partial(plots.components, pca, limit=2 * _COLUMNS, **grid)
+        yield _figure("Principal components, with their share of the variance", draw)
         mixtures = getattr(steps[-1], "mixtures_", [])[:_MIXTURES_SHOWN]
         for label, mixture in zip(steps[-1].classes_, mixtures, strict=False):
-            draw = partial(plots.mixture_means, mixture, pca, limit=_COLUMNS, image_shape=layout)
-            yield _grid(f"Heaviest means of class {label}, with their weights", draw, _COLUMNS)
+            draw = partial(plots.mixture_means, mixture, pca, limit=_COLUMNS, **grid)
+            yield _figure(f"Heaviest means of class {label}, with their weights", draw)
 
 
 def _about_neighbors(
@@ -107,7 +106,7 @@ def _about_neighbors(
         draw = partial(
             plots.neighbors, images[wrong], evaluation.fitted.X, nearest, labels, image_shape=layout
         )
-        yield _figure("Misread images and their nearest neighbours", draw, height=len(wrong))
+        yield _figure("Misread images and their nearest neighbours", draw)
     ks = range(1, min(max(25, 2 * knn.n_neighbors), available) + 1)
     errors = fd.sweep_k(
         knn.references_,
@@ -137,16 +136,14 @@ def _table(rows: Iterable[Sequence[object]], headings: Sequence[str] = ()) -> st
     return f"<table>{head}<tbody>\n{body}\n</tbody></table>"
 
 
-def _grid(heading: str, draw: Callable[..., Any], count: int) -> str:
-    return _figure(heading, partial(draw, columns=_COLUMNS), 0.1 + ceil(count / _COLUMNS))
-
-
-def _figure(heading: str, draw: Callable[..., Any], height: float) -> str:
+def _figure(heading: str, draw: Callable[..., Any], height: float | None = None) -> str:
+    """Draw a picture as wide as the page. A grid of images sets its own height."""
     # Imported after `plots`, whose error says how to install it.
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(8, height), layout="constrained")
-    draw(ax=figure.subplots())
+    figure = Figure(layout="constrained")
+    ax = draw(ax=figure.subplots())
+    figure.set_size_inches(_WIDTH, height or min(_WIDTH * ax.get_data_ratio(), 2 * _WIDTH))
     png = io.BytesIO()
     figure.savefig(png, format="png", dpi=150, metadata={"Software": None})
     source = f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"

@@ -56,6 +56,12 @@ def test_train_size_is_a_seeded_random_part_and_test_size_the_first(run, digits)
     assert confusion_of(first).sum(axis=1).tolist() == np.bincount(y_test[:60]).tolist()
 
 
+def test_classes_without_test_samples_keep_their_row(run, digits):
+    result = run.json("evaluate train.npz test.npz --test-size 1")
+    assert result["labels"] == list(range(10))
+    assert result["recall"].count(None) == 9
+
+
 def test_one_file_is_split_and_the_output_says_so(run, digits):
     assert "split at random" in run("evaluate train.npz").stderr
     assert "split at random" in run.json("evaluate train.npz")["note"]
@@ -80,6 +86,11 @@ def test_one_file_is_split_and_the_output_says_so(run, digits):
 )
 def test_bad_input_gets_one_message(run, digits, line, message):
     assert message in run.error(line)
+
+
+def test_a_test_set_of_other_classes_is_refused(run, digits):
+    np.savez("letters.npz", images=digits[2][:2], labels=["a", "b"])
+    assert "letters.npz: none of the test labels" in run.error("evaluate train.npz letters.npz")
 
 
 def test_the_list_of_models_and_the_list_of_options_agree():

@@ -33,9 +33,14 @@ def load_train_test(options: Options, *, photographs: bool = False) -> TrainTest
     X, y, X_test, y_test, note = _both_parts(options, photographs)
     sources, form = options["sources"], Form.of(X)
     if not note:
+        test_source = sources[len(sources) // 2] if sources else "sample"
+        if not np.isin(y_test, y).any():
+            raise ValueError(
+                f"{test_source}: none of the test labels (such as {y_test[0]}) is among the "
+                f"training labels (such as {y[0]})"
+            )
         if len(sources) == 2 and form.framed and not Form.of(X_test).framed:
             X_test = _both_parts(options, photographs, frame=_frame).X_test
-        test_source = sources[len(sources) // 2] if sources else "sample"
         X_test, note = _rescaled(X_test, form, test_source, options)
     X_test, y_test = X_test[: options["test_size"]], y_test[: options["test_size"]]
     X_test = _framed(X_test) if options["frame"] else X_test

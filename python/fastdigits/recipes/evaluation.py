@@ -32,7 +32,7 @@ class Evaluation:
     @cached_property
     def summary(self) -> dict[str, Any]:
         """The results, as JSON holds them. Precision or recall is None where it has no cases."""
-        labels, counts = confusion(self.data.y_test, self.predicted)
+        labels, counts = confusion(self.data.y_test, self.predicted, self.data.y_train)
         right, n_test = counts.diagonal().tolist(), len(self.predicted)
 
         def shares(totals: Array) -> list[float | None]:

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import fastdigits as fd
 from fastdigits._arrays import Array
 
@@ -41,7 +43,9 @@ OPTIONS = {
     "rule": Option("--rule", ("margin", "mistakes", "bleaching"), "How the tables learn."),
     "C": Option("-C", float, "Inverse penalty, for pixels scaled to 0..1; inf for none."),
     "strategy": Option("--strategy", ("multinomial", "ovr"), "One model, or one for each class."),
-    "gaussians": Option("--gaussians", int, "Gaussians in the mixture of each class."),
+    "gaussians": Option(
+        "--gaussians", int, "For each class; by default one for every 15 samples, up to 64."
+    ),
     "features": Option("--features", ("sift", "lab", "sift,lab"), "What describes a photograph."),
     "encoding": Option("--encoding", ("fisher", "max"), "How features become one vector."),
     "classifier": Option("--classifier", ("auto", "logistic", "network"), "What decides."),
@@ -145,10 +149,11 @@ def _logistic(problem: Problem, *, C: float = 1.0, strategy: str = "multinomial"
 
 
 @_model("gmm")
-def _gmm(problem: Problem, *, components: int = 50, gaussians: int = 64) -> Steps:
+def _gmm(problem: Problem, *, components: int = 50, gaussians: int | None = None) -> Steps:
     """A Gaussian mixture for each class, on principal components."""
     # The last components of a small training set vary far less in it than in new samples.
     supported = min(problem.features, max(1, problem.samples // 8))
+    gaussians = gaussians or min(64, 1 + problem.samples // len(np.unique(problem.labels)) // 15)
     return [
         fd.PCA(min(components, supported)),
         fd.GaussianMixtureClassifier(n_components=gaussians),
