@@ -19,7 +19,8 @@ def race(benchmark):
     """race(job, contender, call) times `call`; contenders are compared within a job.
 
     `target` is the ratio aimed at. `per` divides the time, for a call that repeats the job or
-    does a known fraction of it. Returns what `call` returns.
+    does a known fraction of it. `job` may be a list, for a peer whose one timing serves several.
+    Returns what `call` returns.
     """
 
     def run(job, contender, call, *, target=None, per=1):
@@ -27,12 +28,13 @@ def race(benchmark):
         start = time.perf_counter()
         result = call()
         first = time.perf_counter() - start
-        benchmark.group = job
+        jobs = [job] if isinstance(job, str) else job
+        benchmark.group = jobs[0]
         benchmark.pedantic(call, rounds=max(1, min(200, int(SECONDS_PER_CONTENDER / first))))
         best = min(first, benchmark.stats.stats.min)
-        entry = {"job": job, "contender": contender, "seconds": best / per, "target": target}
-        benchmark.extra_info.update(entry)
-        RESULTS.append(entry)
+        entry = {"contender": contender, "seconds": best / per, "target": target}
+        benchmark.extra_info["timings"] = [{"job": name, **entry} for name in jobs]
+        RESULTS.extend(benchmark.extra_info["timings"])
         return result
 
     return run

@@ -21,7 +21,8 @@ def ratios(entries):
     seconds, targets = defaultdict(dict), {}
     for entry in sorted(entries, key=lambda entry: entry["seconds"]):
         seconds[entry["job"]][entry["contender"]] = entry["seconds"]
-        targets[entry["job"]] = entry["target"]
+        if entry["contender"] == OURS:
+            targets[entry["job"]] = entry["target"]
     jobs = dict.fromkeys(entry["job"] for entry in entries if entry["contender"] == OURS)
     return [Row(job, seconds[job].pop(OURS), seconds[job], targets[job]) for job in jobs]
 
