@@ -14,14 +14,17 @@ class BatchSearch {
         filter_(job.filter),
         space_(job.references.space()),
         kernels_(space_.scan()),
-        exact_(job.queries, job.references),
+        measuring_{{job.queries, job.references},
+                   space_,
+                   filter_.grid.steps_per_unit(),
+                   filter_.on_grid.radii.empty() && job.queries_on_grid.radii.empty(),
+                   {}},
         rows_(job.batches.rows(batch)),
         box_(job.batches.box(batch)),
         points_(rows_.size()),
         codes_(rows_.size() * kernels_.packed_words(filter_.encoder.width())),
         queries_(encode_queries()),
-        survivors_(filter_, space_, queries_,
-                   filter_.on_grid.radii.empty() && job.queries_on_grid.radii.empty()),
+        survivors_(filter_, space_, queries_),
         gaps_(rows_.size()),
         near_(rows_.size()) {}
 
@@ -32,7 +35,10 @@ class BatchSearch {
     }
     std::vector<NeighborList> found;
     found.reserve(queries_.size());
-    for (Query& query : queries_) found.push_back(query.shortlist.finish());
+    for (Query& query : queries_) {
+      found.push_back(query.shortlist.finish());
+      pacer_.add_work(256 * job_.k);
+    }
     return found;
   }
 
@@ -47,10 +53,9 @@ class BatchSearch {
           const uint32_t row = rows_[i];
           uint32_t* packed = &codes_[i * kernels_.packed_words(width)];
           points_.set(i, job_.batches.point(row));
-          queries.push_back(
-              {on_grid.bytes.row(row), packed, on_grid.radii_of(row), rounding,
-               kernels_.pack_query(code, width, packed),
-               Shortlist(row, job_.k, space_, filter_.grid.steps_per_unit(), exact_)});
+          queries.push_back({on_grid.bytes.row(row), packed, on_grid.radii_of(row), rounding,
+                             kernels_.pack_query(code, width, packed),
+                             Shortlist(row, job_.k, measuring_)});
         });
     return queries;
   }
@@ -134,7 +139,7 @@ class BatchSearch {
   const Filter& filter_;
   Space space_;
   const ScanKernels& kernels_;
-  ExactDistances exact_;
+  Measuring measuring_;
   RowList rows_;
   Box box_;
   PointColumns points_;

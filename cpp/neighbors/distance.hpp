@@ -19,6 +19,8 @@ class ExactDistances {
   ExactDistances(const Points& queries, const Points& references)
       : queries_(queries), references_(references), space_(references.space()) {}
 
+  size_t features() const { return queries_.features(); }
+
   // The result lasts until the next call.
   std::span<const double> measure(size_t query, std::span<const uint32_t> rows);
 

@@ -63,20 +63,23 @@ std::vector<NeighborList> measure_every_pair(const Points& queries, size_t first
                                              size_t query_count, const Points& references, size_t k,
                                              Share share) {
   ExactDistances exact(queries, references);
-  std::vector<TopK<Neighbor>> nearest(query_count, TopK<Neighbor>(k));
+  std::vector<TopK> nearest(query_count, TopK(k));
   const size_t block = rows_per_pass(references.features());
   std::vector<uint32_t> rows;
+  NeighborList measured;
   for (size_t first = share.index * block; first < references.size();
        first += share.count * block) {
     rows.resize(std::min(block, references.size() - first));
     std::iota(rows.begin(), rows.end(), first);
     for (size_t query = 0; query < query_count; ++query) {
       const std::span<const double> distances = exact.measure(first_query + query, rows);
-      for (size_t i = 0; i < rows.size(); ++i) nearest[query].offer({distances[i], rows[i]});
+      measured.resize(rows.size());
+      for (size_t i = 0; i < rows.size(); ++i) measured[i] = {distances[i], rows[i]};
+      nearest[query].offer(measured);
     }
   }
   std::vector<NeighborList> found(query_count);
-  std::ranges::transform(nearest, found.begin(), &TopK<Neighbor>::take_sorted);
+  std::ranges::transform(nearest, found.begin(), &TopK::take_sorted);
   return found;
 }
 

@@ -22,16 +22,12 @@ void SurvivorQueue::flush(const Leaf& leaf) {
     kept += static_cast<size_t>(within_reach);
   }
   for (size_t i = 0; i < kept; ++i) {
-    admit(query(i), row(i), space_.root(static_cast<double>(sums_[i])));
+    const double length = space_.root(static_cast<double>(static_cast<int64_t>(sums_[i])));
+    const Radii radii = on_grid_.radii_of(row(i));
+    query(i).shortlist.add(row(i), length - query(i).radii.below - radii.below,
+                           length + query(i).radii.above + radii.above);
   }
   pacer_.add_work(count * (bytes.columns + 64));
-}
-
-void SurvivorQueue::admit(Query& query, uint32_t row, double length) const {
-  if (exact_) return query.shortlist.add_measured({length, row});
-  const Radii radii = on_grid_.radii_of(row);
-  query.shortlist.add_bounded(row, length - query.radii.below - radii.below,
-                              length + query.radii.above + radii.above);
 }
 
 }  // namespace fastdigits

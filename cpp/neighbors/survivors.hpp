@@ -26,8 +26,8 @@ class SurvivorQueue {
  public:
   static constexpr size_t capacity = (max_scan_queries + 2) * leaf_rows;
 
-  SurvivorQueue(const Filter& filter, Space space, std::span<Query> queries, bool bytes_are_exact)
-      : on_grid_(filter.on_grid), space_(space), queries_(queries), exact_(bytes_are_exact) {}
+  SurvivorQueue(const Filter& filter, Space space, std::span<Query> queries)
+      : on_grid_(filter.on_grid), space_(space), queries_(queries) {}
 
   size_t size() const { return size_; }
 
@@ -40,12 +40,9 @@ class SurvivorQueue {
   void flush(const Leaf& leaf);
 
  private:
-  void admit(Query& query, uint32_t row, double length) const;
-
   const GridRows& on_grid_;
   Space space_;
   std::span<Query> queries_;
-  bool exact_;
   size_t size_ = 0;
   Pacer pacer_;
   Buffer<uint32_t> pairs_{capacity};  // query * leaf_rows + position in the leaf
