@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.datasets import load_wine
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import fastdigits as fd
@@ -62,3 +63,9 @@ def test_survives_saving(tmp_path):
     fd.save_model(model, tmp_path / "model.npz")
     loaded = fd.load_model(tmp_path / "model.npz")
     np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
+
+
+def test_reaches_the_stated_accuracy_on_mnist(dataset):
+    X_train, y_train, X_test, y_test = dataset("mnist")
+    model = make_pipeline(fd.Deskew(), fd.PCA(50), fd.GaussianMixtureClassifier(64, random_state=0))
+    assert model.fit(X_train, y_train).score(X_test, y_test) >= 0.975

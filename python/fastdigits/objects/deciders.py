@@ -28,7 +28,7 @@ def fit_network(vectors: Array, codes: Array, seed: int) -> list[Layer]:
     from sklearn.neural_network import MLPClassifier
 
     width = min(vectors.shape[1], _WIDEST)
-    model = MLPClassifier([width], solver="lbfgs", alpha=0.03, max_iter=100, random_state=seed)
+    model = MLPClassifier([width], solver="lbfgs", alpha=0.2, max_iter=100, random_state=seed)
     with single_threaded_blas(), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is meant
         model.fit(vectors, codes)
