@@ -38,7 +38,7 @@ def drawn(pen=0.07, strokes=STROKES):
         image = Image.new("L", (side, side))
         draw = ImageDraw.Draw(image)
         slant, stretch, radius = rng.uniform(-0.2, 0.1), rng.uniform(0.85, 1.1), pen * height
-        for stroke in strokes[digit].copy():
+        for stroke in strokes[digit]:
             points = np.array([point.split(",") for point in stroke.split()], float) - 5
             points += 0.15 * np.sin(points[:, ::-1] + 9 * slant)
             steps = np.arange(len(points))
@@ -125,7 +125,6 @@ def compose(text, writer, style, rng):
         side = rng.uniform(0.02, 0.07) * style.height
         ImageDraw.Draw(sheet).ellipse((x, y, x + side, y + side), fill=style.ink)
 
-    # Without a table the sheet fills the picture, so turning it must not uncover the corners.
     turn = {"angle": style.degrees, "expand": True}
     sheet = sheet.rotate(
         resample=Image.Resampling.BILINEAR, fillcolor=style.table or style.paper, **turn
@@ -190,3 +189,16 @@ def _photograph(sheet, style, rng):
         picture.save(stream := io.BytesIO(), "JPEG", quality=style.jpeg)
         picture = Image.open(stream)
     return picture
+
+
+def touching_pair(writer, rng):
+    """Return a picture of two digits, the second pushed to the left until their ink overlaps."""
+    first, second = (np.zeros((120, 240), np.uint8) for _ in range(2))
+    for layer, centre in ((first, 80), (second, 160)):
+        glyph = writer(str(rng.integers(10)), 48, rng)
+        glyph = np.asarray(glyph.crop(glyph.getbbox()))
+        top, left = 60 - len(glyph) // 2, centre - glyph.shape[1] // 2
+        layer[top : top + len(glyph), left : left + glyph.shape[1]] = glyph
+    while np.count_nonzero(np.minimum(first, second) > 128) < 8:
+        second = np.roll(second, -1, axis=1)
+    return ~np.maximum(first, second)

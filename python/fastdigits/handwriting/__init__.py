@@ -6,9 +6,10 @@ of this package is there to make each digit look so:
 - `paper` measures how far each pixel stands out from the paper, whatever the light;
 - `ruling` erases the lines of ruled and squared paper;
 - `marks` cuts what is left into connected marks;
-- `layout` joins marks into digits, and puts the digits into lines;
+- `grouping` joins marks into digits;
 - `framing` redraws each digit at MNIST's size and stroke width;
-- `reading` classifies them all in one batch.
+- `recognition` classifies them all in one batch;
+- `layout` puts them in reading order.
 """
 
 from fastdigits.handwriting.reading import Digit, Reading, frame_digit, read_digits

@@ -38,7 +38,7 @@ def frame(mark: Mark, tilt: float = 0.0) -> Array:
 
 
 def _centre(fine: Array) -> Array:
-    row, column = ndimage.center_of_mass(fine)
+    row, column = (np.average(np.arange(len(m)), weights=m) for m in (fine.sum(1), fine.sum(0)))
     middle = (SIDE / 2 + 0.5) * ZOOM - 0.5  # MNIST's centre of mass is pixel (14, 14)
     left, top = round(column - middle), round(row - middle)
     image = Image.fromarray((fine * 255).astype(np.uint8))

@@ -40,7 +40,7 @@ def find_digits(marks: list[Mark], picture_size: tuple[int, int]) -> list[Mark]:
         for digit in digits
         if max(LOWEST, 0.4 * length, min(picture_size) / 100) <= digit.height < 4 * length
         and not (digit.is_straight and digit.width > 1.5 * digit.height)
-        and digit.pen < min(0.4 * digit.length, 0.28 * max(picture_size))  # else a blot, or a sheet
+        and digit.pen < min(0.4 * digit.length, 0.25 * max(picture_size))  # else a blot, or a sheet
     ]
 
 
@@ -125,6 +125,8 @@ def _belong_together(a: Mark, b: Mark, gap: float, length: float) -> bool:
     if small.height < 0.5 * max(large.height, length):  # a bar, a flag or a broken-off end
         is_stroke = small.length > 2.5 * small.pen
         is_high = small.bottom < large.top + 0.4 * large.height  # as a 5's bar is, and no minus
-        reach = 0.3 if is_stroke and (overlap > 0.2 or is_high) else 0.12
-        return gap < reach * height and height < 1.6 * max(large.height, length)
+        reach = min(0.12 * height, large.pen + 1)
+        if is_stroke and (overlap > 0.2 or is_high):
+            reach = 0.3 * height
+        return gap < reach and height < 1.6 * max(large.height, length)
     return gap < 0.1 * height and overlap > 0.5 and height < 2.2 * length

@@ -13,7 +13,7 @@ def page_tilt(digits: list[Mark]) -> float:
     if len(digits) < 3:
         return 0.0
     centres, height = _centres(digits), np.median([digit.height for digit in digits])
-    steps = (centres[:200, None] - centres).ravel()
+    steps = (centres[:: len(centres) // 32 + 1, None] - centres).ravel()
     angles = np.radians(np.arange(-30, 30.1, 0.5))
     # The best angle brings the most pairs of digits level with each other.
     level = [

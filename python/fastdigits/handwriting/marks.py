@@ -92,39 +92,49 @@ def find_marks(image: Image.Image) -> list[Mark]:
     grey = paper.dark_on_light(image)
     window = paper.paper_window(grey)
     contrast, above_noise = paper.contrast(grey, window, continues=True)
-    bold = contrast > max(FAINTEST, 0.3 * _ink_level(contrast))
-    seeds = bold & above_noise & ((contrast > DARK) | ~_textured(contrast, window))
+    level = _ink_level(contrast)
+    bold = contrast > max(FAINTEST, level * 3 // 10)
+    textured = _textured(contrast > max(FAINTEST // 2, level // 8), window)
+    seeds = bold & above_noise & (~textured | (contrast > DARK))
     if not seeds.any():
         return []
     # What is dark only along the border is a table or a scanner's lid, unless a stroke leads to it.
     if not keeps_inside(seeds):
-        contrast, _ = paper.contrast(grey, window, continues=False)
-    erase_ruling(contrast, FAINTEST // 2)
+        cropped, _ = paper.contrast(grey, window, continues=False)
+        np.copyto(contrast, cropped, where=cropped > level * 3 // 5)
+    ruling = erase_ruling(contrast, FAINTEST // 2)
 
     marks = _connected_marks(contrast, seeds, reach=max(2, window // 6))
-    return [
-        mark for mark in marks if bold[mark.sample].mean() > 0.3 and _is_ink(mark, grey, contrast)
-    ]
+    marks = [m for m in marks if bold[m.sample].mean() > 0.3 and _is_ink(m, grey, contrast)]
+    # Scraps of ruling look like a 1, so a ruled page needs something darker or curved on it.
+    scrap = min(1.6 * ruling, DARK)
+    is_blank = ruling > 0 and all(
+        m.length < 10 or (m.is_straight and np.median(contrast[m.sample]) < scrap) for m in marks
+    )
+    return [] if is_blank else marks
 
 
-def _ink_level(contrast: Array) -> float:
+def _ink_level(contrast: Array) -> int:
     """Return the contrast of the darkest ink, leaving out as much as a speck would cover."""
     darker = np.cumsum(Image.fromarray(contrast).histogram()[::-1])
-    return float(255 - np.searchsorted(darker, max(contrast.shape) / 10))
+    return int(255 - np.searchsorted(darker, max(contrast.shape) / 10))
 
 
-def _textured(contrast: Array, window: int) -> Array:
+def _textured(uneven: Array, window: int) -> Array:
     """Mark where less than half of the surface is plain, as on wood or cloth, and its fringe."""
-    uneven = Image.fromarray(contrast > FAINTEST // 2).convert("L").reduce(window)
-    rough = dilate(ndimage.uniform_filter(np.asarray(uneven), 3, mode="constant") > 140, 2, 2)
-    return rough.repeat(window, 1).repeat(window, 0)[: contrast.shape[0], : contrast.shape[1]]
+    shares = np.asarray(Image.fromarray(uneven * np.uint8(255)).reduce(window))
+    rough = dilate(ndimage.uniform_filter(shares, 3, mode="constant") > 140, 2, 2)
+    return rough.repeat(window, 1).repeat(window, 0)[: uneven.shape[0], : uneven.shape[1]]
 
 
 def _connected_marks(contrast: Array, seeds: Array, reach: int) -> list[Mark]:
     # A stroke ends where it fades to two fifths, so faint and dark ones both keep their width.
     nearby = dilate(contrast, reach, reach).clip(FAINTEST)
     labels, _ = ndimage.label(contrast > nearby // 5 * 2, np.ones((3, 3)))
-    found = np.flatnonzero(np.bincount(labels[seeds])[1:] >= 4)
+    counts = np.bincount(labels[seeds])[1:]
+    if not (counts >= 25).any():  # tiny marks may be parts of digits, but by themselves are dirt
+        return []
+    found = np.flatnonzero(counts >= 4)
     if len(found) > MOST_MARKS:
         raise ValueError(f"the picture has {len(found):,} marks, and the limit is {MOST_MARKS:,}")
     places, marks = ndimage.find_objects(labels), []

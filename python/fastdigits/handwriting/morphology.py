@@ -1,7 +1,7 @@
 """Running minima and maxima, by doubling.
 
 A window of n pixels costs log2(n) passes of one vectorised NumPy call, which on bytes is many
-times faster than SciPy's filters, and needs no more code than calling them with padding.
+times faster than SciPy's filters.
 """
 
 import numpy as np
@@ -52,15 +52,15 @@ def blocks(extreme: np.ufunc, image: Array, size: int) -> Array:
 
 def stroke_width(mask: Array) -> float:
     """Estimate the width of the strokes from their area and the length of their outline."""
-    padded = np.pad(mask, 1)
-    steps = np.count_nonzero(padded[1:] != padded[:-1])
-    steps += np.count_nonzero(padded[:, 1:] != padded[:, :-1])
+    area = np.count_nonzero(mask)
+    joints = np.count_nonzero(mask[1:] & mask[:-1]) + np.count_nonzero(mask[:, 1:] & mask[:, :-1])
+    staircase = 4 * area - 2 * joints
     # A staircase is on average 4 / pi times as long as the curve that it follows.
-    return float(2 * np.count_nonzero(mask) / max(steps * np.pi / 4, 1))
+    return float(2 * area / max(staircase * np.pi / 4, 1))
 
 
 def keeps_inside(ink: Array) -> bool:
-    """Tell whether there is some ink, and next to none of it close to the border."""
+    """Tell whether there is some ink, and little of it close to the border."""
     rows, columns = (side // 8 + 1 for side in ink.shape)
     inside = np.count_nonzero(ink[rows:-rows, columns:-columns])
-    return bool(inside > max(0.97 * np.count_nonzero(ink), len(ink) / 4))
+    return bool(inside > max(0.9 * np.count_nonzero(ink), len(ink) / 4))

@@ -76,10 +76,12 @@ def _has_light_ink(grey: Array) -> bool:
     size = max(1, min(max(grey.shape) // 32, min(grey.shape) // 8))
     darkest, lightest = (blocks(f, grey, size).astype(float) for f in (np.minimum, np.maximum))
     means = np.asarray(Image.fromarray(grey).reduce(size))[: len(darkest), : darkest.shape[1]]
-    # A fat, closely cropped digit leaves no wide stretch of paper, but it does leave the corners.
+    # A fat, closely cropped digit may cover more than its paper does, but not the corners. Unlike
+    # a sheet on a table, it is nowhere broad.
     corners = np.median(grey[[0, 0, -1, -1], [0, -1, 0, -1]])
-    variation = ndimage.morphological_gradient(means, 7)
-    if np.quantile(variation, 0.15) > np.ptp(means) / 2:
+    distance = np.abs(means - corners) / max(np.ptp(means), 1)
+    is_broad = ndimage.minimum_filter(distance > 0.15, 11, mode="constant").any()
+    if np.mean(distance > 0.5) > 0.25 and np.mean(distance < 0.15) > 0.25 and not is_broad:
         return bool(means.mean() > corners)
     around = ndimage.median_filter(means, 15, mode="constant", cval=corners)
     # Beside the edge of a shadow or of the sheet, neither side counts as standing out.
@@ -92,22 +94,22 @@ def _has_light_ink(grey: Array) -> bool:
 def paper_window(grey: Array) -> int:
     """Choose a window that is wider than the strokes, and as far as may be narrower than shadows.
 
-    Closing with ever larger windows uncovers ever more ink, until the window spans the strokes.
+    Closing is tried at each size in turn. The strokes are at the size that uncovers the greatest
+    length of dark things, where darkness counts for much more than length.
     """
     longest = max(grey.shape)
     scales = 2 ** np.arange(int(np.log2(longest / 15)) + 1)
-    size = round(longest / 3 / scales[-1])  # between 5 and 10, in a picture halved at each step
+    size = round(longest / 3 / scales[-1])  # from 5 to 10, in a picture that is halved each time
     # In logarithms, ink in a shadow is as deep as ink in the light.
-    grey = np.asarray(Image.fromarray(grey).point(lambda value: round(112 * log(1 + value / 30))))
-    histograms = []
+    image = Image.fromarray(grey).point(lambda value: round(112 * log(1 + value / 30)))
+    scores = []
     for scale in scales:
-        depth = Image.fromarray(close(grey, size, continues=True) - grey)
-        histograms.append(np.array(depth.histogram()) * scale**2)
-        grey = np.asarray(Image.fromarray(grey).reduce(2))
-    deeper = np.cumsum(np.array(histograms)[:, ::-1], axis=1)[:, ::-1]
-    deepest = np.flatnonzero(deeper.max(axis=0) >= 20)[-1]
-    areas = deeper[:, deepest * 2 // 3]
-    return max(2 * size * int(scales[np.argmax(areas >= 0.6 * areas.max())]), longest // 40)
+        grey, image = np.asarray(image), image.reduce(2)
+        counts = Image.fromarray(close(grey, size, continues=True) - grey).histogram()
+        noise = 3 * np.searchsorted(np.cumsum(counts), grey.size / 3)
+        scores.append(scale * np.dot(counts, (np.arange(256.0) - noise).clip(0) ** 3))
+    widest = scales[np.array(scores) >= 0.6 * max(scores)][-1]
+    return max(2 * size * int(widest), longest // 40)
 
 
 def contrast(grey: Array, window: int, *, continues: bool) -> tuple[Array, Array]:
@@ -120,10 +122,13 @@ def contrast(grey: Array, window: int, *, continues: bool) -> tuple[Array, Array
     depth = paper - grey
     # These two quantiles of normal noise are one deviation apart. Ink may swell the higher one,
     # but closing follows the brightest grains, so noise also lifts the lower one by that much.
-    low, high = np.quantile(depth[::5, ::5], [0.1, 0.4]).astype(int).tolist()
-    noise = min(high - low, low + 2)
-    depth -= np.minimum(depth, low + noise)
+    shares = np.cumsum(Image.fromarray(depth).histogram()) / depth.size
+    low, high = np.interp([0.1, 0.4], shares, np.arange(256) + 0.5).tolist()
+    noise = min(high - low, low + 5)
+    depth -= np.minimum(depth, min(255, round(low + noise)))
     # The floor keeps the texture of a dark table from being magnified.
     lit = paper.clip(max(paper.max() // 3, 48))
-    share = depth * (depth > 5 * noise // 2) * np.float32(255) / lit
-    return share.astype(np.uint8), depth > 5 * noise
+    share = depth * (depth > min(255, int(2.5 * noise))) * np.float32(255) / lit
+    # Among millions of pixels a few pass five deviations, but on a blank page none pass eight.
+    has_ink = np.count_nonzero(depth > min(255, int(8 * noise))) > 10
+    return share.astype(np.uint8), depth > (int(5 * noise) if has_ink else 255)

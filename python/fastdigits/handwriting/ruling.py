@@ -24,17 +24,17 @@ class _Line:
         return self.mask.shape[1]
 
 
-def erase_ruling(contrast: Array, floor: int) -> None:
-    """Set the ruling's contrast to zero. Values up to `floor` are bare paper.
+def erase_ruling(contrast: Array, floor: int) -> float:
+    """Set the ruling to zero. Return the contrast that it had, or 0 if the page is not ruled.
 
-    The strokes of a large digit are long and straight too. But they are few, they are as dark as
-    any ink, and they reach from edge to edge only in a close crop.
+    Values up to `floor` are bare paper. The strokes of a large digit are long and straight too.
+    But they are few, as dark as any ink, and reach from edge to edge only in a close crop.
     """
     darkest = int(contrast.max())
     mask = contrast > max(floor, darkest // 8)
     across, down = _long_paths(mask), _long_paths(mask.T).T
     if not (across.any() or down.any()):
-        return
+        return 0
     has_margin = keeps_inside((contrast > darkest // 2) & ~dilate(across | down, 2, 2))
     level_lines, upright_lines = _thin_lines(contrast, across), _thin_lines(contrast.T, down.T)
     hairlines = [
@@ -46,15 +46,17 @@ def erase_ruling(contrast: Array, floor: int) -> None:
 
     for view, lines in ((contrast, level_lines), (contrast.T, upright_lines)):
         for line in lines:
-            # In a strip that holds one line of writing, every 1 reaches from edge to edge.
-            spans = line.length > max(0.85 * view.shape[1], len(view) / 3 * (line.level > PALE))
-            faint = line.level < max(0.65 * darkest, PALE)
-            if (
-                line.level < max(0.35 * darkest, 1.4 * usual)
-                or (spans and (faint or ruled or has_margin))
-                or (view is contrast and line.length > 2.5 * inked_rows)
-            ):
+            if line.level < max(0.65 * darkest, PALE):
+                # In a strip that holds one line of writing, every 1 reaches from edge to edge.
+                least = max(0.85 * view.shape[1], len(view) / 3 if line.level > PALE else 0)
+                spans = line.length > least
+            else:
+                least = max(0.93 * view.shape[1], 25 * line.thickness)
+                spans = line.length > least and (ruled or has_margin)
+            underlines = view is contrast and line.length > 2.5 * inked_rows
+            if spans or underlines or line.level < max(0.35 * darkest, 1.4 * usual):
                 _erase(view, line)
+    return float(usual)
 
 
 def _long_paths(mask: Array) -> Array:
