@@ -10,15 +10,13 @@ from sklearn.base import (
     ClassNamePrefixFeaturesOutMixin,
     OneToOneFeatureMixin,
     TransformerMixin,
-    clone,
 )
 from sklearn.utils.validation import check_is_fitted
 
 from fastdigits import _core
 from fastdigits._arrays import Array, as_samples, row_chunks
-from fastdigits._estimator import checked_matrix
+from fastdigits._estimator import checked_matrix, unchanged_on_failure
 from fastdigits._images import Layout, require_layout
-
 
 # The (u, v) of each pixel of the canvas that gradients are measured on, from its centre.
 PLAIN_GRID = np.indices((_core.CANVAS_SIDE,) * 2, np.float32)[::-1] - (_core.CANVAS_SIDE - 1) / 2
@@ -30,13 +28,10 @@ class ImageEstimator(BaseEstimator):
     image_shape: tuple[int, ...] | None
     image_shape_: Layout
 
-    def _training_rows(self, X: ArrayLike) -> tuple[Array, Layout]:
-        """Check X, but record nothing, in case the fit fails."""
-        return checked_matrix(clone(self), X, fitting=True), require_layout(X, self.image_shape)
-
-    def _record_input(self, X: ArrayLike, layout: Layout) -> None:
-        checked_matrix(self, X, fitting=True)
-        self.image_shape_ = layout
+    def _record_layout(self, X: ArrayLike) -> Array:
+        rows = checked_matrix(self, X, fitting=True)
+        self.image_shape_ = require_layout(X, self.image_shape)
+        return rows
 
     def _checked_rows(self, X: ArrayLike) -> Array:
         rows = checked_matrix(self, X, fitting=False)
@@ -60,7 +55,8 @@ class _ImageTransformer(TransformerMixin, ImageEstimator):
 
     def fit(self, X: ArrayLike, y: object = None) -> Any:
         """Record the height, width and channels of the images. `y` is ignored."""
-        self._record_input(X, self._training_rows(X)[1])
+        with unchanged_on_failure(self):
+            self._record_layout(X)
         return self
 
 
