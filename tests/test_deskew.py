@@ -46,6 +46,14 @@ def test_scale_and_polarity_are_kept_and_change_nothing_else(gain, paper):
     np.testing.assert_allclose((upright - paper) / gain, expected, atol=1e-3)
 
 
+def test_the_paper_is_the_median_of_the_border():
+    images = strokes(5, 12, 12) + 40.0
+    specked = images.copy()
+    specked[:, 0, 0] = 0
+    upright, expected = fd.Deskew().fit_transform(specked), fd.Deskew().fit_transform(images)
+    np.testing.assert_allclose(upright[:, 4:], expected[:, 4:], atol=1e-3)
+
+
 def test_channels_move_together():
     grey = strokes(5, 12, 10).astype(float)
     tint, paper = np.array([1, -0.5, 0]), np.array([0, 200, 30])

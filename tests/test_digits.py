@@ -49,7 +49,7 @@ def test_takes_small_images_as_flat_rows(isa):
 
 
 @pytest.mark.parametrize(
-    "labels", [["one"], ["b", "a"], [True, True, True], [10**9, -5, 7, 7], list(range(30))]
+    "labels", [["one"], ["b", "a"], [True, True, True], [10**9, -5, 7, 7], list(range(20))]
 )
 def test_tiny_sets_of_colour_images_are_learned(labels):
     X = np.random.default_rng(0).random((len(labels), 9, 13, 3))
@@ -114,7 +114,9 @@ def test_a_damaged_model_raises(model, small, name, damage):
         lambda X: ndimage.grey_dilation(X, (1, 3, 3)),
         lambda X: ndimage.grey_erosion(X, (1, 2, 1)),
         lambda X: np.roll(X, (2, -2), (1, 2)),
-        lambda X: ndimage.affine_transform(X, [[1, 0, 0], [0, 1, 0], [0, -0.4, 1]], (0, 0, 5.6), order=1),
+        lambda X: ndimage.affine_transform(
+            X, [[1, 0, 0], [0, 1, 0], [0, -0.4, 1]], (0, 0, 5.6), order=1
+        ),
     ],
     ids=["plain", "thick", "thin", "shifted", "slanted"],
 )

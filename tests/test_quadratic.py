@@ -15,7 +15,9 @@ def test_scores_are_weighted_sums_of_products(count, width, classes, isa):
     rng = np.random.default_rng(0)
     rows = rng.standard_normal((count, width), np.float32)
     forms = rng.standard_normal((classes, width * (width + 1) // 2), np.float32)
-    np.testing.assert_allclose(_core.score_quadratic(rows, forms), products(rows) @ forms.T, atol=1e-4)
+    np.testing.assert_allclose(
+        _core.score_quadratic(rows, forms), products(rows) @ forms.T, atol=1e-4
+    )
 
 
 @pytest.mark.parametrize("cost", [0.2, 3])
@@ -29,7 +31,9 @@ def test_fit_agrees_with_liblinear_on_explicit_products(cost, isa):
     np.testing.assert_allclose(forms, peer.coef_ * weights, atol=2e-3)
 
 
-@pytest.mark.parametrize(("shape", "labels"), [((0, 16), 0), ((4, 0), 4), ((4, 17), 4), ((4, 16), 3)])
+@pytest.mark.parametrize(
+    ("shape", "labels"), [((0, 16), 0), ((4, 0), 4), ((4, 17), 4), ((4, 16), 3)]
+)
 def test_fit_checks_shapes(shape, labels):
     with pytest.raises(ValueError, match="expected"):
         _core.fit_quadratic(np.ones(shape, np.float32), np.zeros(labels, np.int64), 2, 1, 0.1)

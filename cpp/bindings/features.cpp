@@ -38,13 +38,12 @@ void deskew_images(const py::array& array, size_t height, size_t width, py::arra
 }
 
 void describe_images(const py::array& array, size_t height, size_t width, bool align,
-                     const Array<float>& grids, const std::optional<Array<float>>& projection,
+                     const Array<double>& angles, const std::optional<Array<float>>& projection,
                      py::array result) {
   const Samples images = samples_view(array);
   const ImageShape shape = image_shape(images, height, width);
-  GradientOptions options{align, matrix_view<float>(grids), {}};
-  require(options.grids.rows > 0 && options.grids.columns == 2 * canvas_pixels,
-          "expected grids of two coordinates for each pixel of the canvas");
+  GradientOptions options{align, vector_view<double>(angles), {}};
+  require(!options.angles.empty(), "expected at least one angle");
   if (projection) {
     options.projection = matrix_view<float>(*projection);
     require(options.projection.rows > 0 && options.projection.columns == gradient_feature_count + 1,
@@ -58,7 +57,6 @@ void describe_images(const py::array& array, size_t height, size_t width, bool a
 }  // namespace
 
 void bind_features(py::module_& module) {
-  module.attr("CANVAS_SIDE") = canvas_side;
   module.attr("GRADIENT_FEATURES") = gradient_feature_count;
   module.def("deskew", deskew_images);
   module.def("gradient_features", describe_images);

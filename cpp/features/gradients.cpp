@@ -13,6 +13,9 @@ namespace {
 // features over the cache's sets.
 constexpr size_t block_images = 48;
 
+// A block of images with more values than this may take too long to go without a checkpoint.
+constexpr size_t large_image = 1 << 16;
+
 // An aligned canvas is this many standard deviations of the ink across.
 constexpr double deviations_per_canvas = 4.4;
 
@@ -46,12 +49,15 @@ struct Axis {
         box(static_cast<size_t>(std::max(1.0, step))),
         size(divide_up(pixels, box) + 2) {}
 
-  // From pixels, counted from the image's centre, to boxes.
-  float position(double offset) const {
-    return length(offset + static_cast<double>(pixels) / 2) + 0.5F;
-  }
-  float length(double distance) const {
-    return static_cast<float>(distance / static_cast<double>(box));
+  // Turns a ramp in pixels from the image's centre, and restates it in boxes.
+  Ramp ramp(double centre, double across, double down, double angle) const {
+    const auto in_boxes = [&](double length) {
+      return static_cast<float>(length / static_cast<double>(box));
+    };
+    const double cos = std::cos(angle);
+    const double sin = std::sin(angle);
+    return {in_boxes(centre + static_cast<double>(pixels) / 2) + 0.5F,
+            in_boxes(across * cos + down * sin), in_boxes(down * cos - across * sin)};
   }
 
   size_t pixels;
@@ -76,11 +82,11 @@ class Describer {
       const size_t row = block.first + i;
       const size_t lane = i % lanes;
       std::visit([&](const auto& view) { ink_.read(view.row(row)); }, images);
-      draw(options_.grids.row(row % options_.grids.rows), &canvases_[lane]);
+      draw(options_.angles[row % options_.angles.size()], &canvases_[lane]);
       if (lane + 1 == lanes || i + 1 == block.count) {
         kernels_.gradients.describe(canvases_.data(), &features_[i - lane], block_images);
       }
-      if (shape_.values() > 1 << 16) checkpoint();
+      if (shape_.values() > large_image) checkpoint();
     }
     const float* results =
         options_.projection.rows > 0 ? project(round_up(block.count, lanes)) : features_.data();
@@ -92,16 +98,15 @@ class Describer {
   }
 
  private:
-  void draw(const float* grid, float* canvas) {
+  void draw(double angle, float* canvas) {
     const auto [pose, step_x, step_y] =
         options_.align ? aligned_frame(ink_.pose()) : whole_frame(shape_);
     const Axis x(shape_.width, step_x);
     const Axis y(shape_.height, step_y);
     sum_boxes(x, y);
-    const Placement placement{x.position(pose.x), y.position(pose.y), x.length(step_x),
-                              x.length(pose.slant * step_y), y.length(step_y)};
     kernels_.gradients.resample(boxes_.data(), static_cast<int>(y.size), static_cast<int>(x.size),
-                                placement, grid, canvas);
+                                x.ramp(pose.x, step_x, pose.slant * step_y, angle),
+                                y.ramp(pose.y, 0, step_y, angle), canvas);
   }
 
   void sum_boxes(const Axis& x, const Axis& y) {

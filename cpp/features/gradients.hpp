@@ -1,6 +1,8 @@
 // Describes each image by the directions of its edges, on a canvas of fixed size.
 #pragma once
 
+#include <span>
+
 #include "features/ink.hpp"
 #include "kernels/gradients.hpp"
 
@@ -10,9 +12,8 @@ struct GradientOptions {
   // Whether the canvas follows the ink's position, slant and size, or covers the whole image.
   bool align;
 
-  // Where to sample, in canvas pixels from the centre: every u, then every v. Images take these
-  // rows in turn, so a bent grid gives a distorted copy.
-  MatrixView<const float> grids;
+  // Images take these angles in turn, and are described as if rotated by that many radians.
+  std::span<const double> angles;
 
   // If it has rows, the result is projection * (features, 1), made while those are in cache.
   MatrixView<const float> projection;

@@ -23,6 +23,27 @@ void for_each_pixel(ImageShape shape, size_t channel, const Body& body) {
   }
 }
 
+// For bytes, single precision is twice as fast, and a quotient rounds to the same ink.
+template <class T>
+using Real = std::conditional_t<std::is_integral_v<T>, float, double>;
+
+template <class T>
+std::pair<T, T> extremes(const T* channel, ImageShape shape) {
+  const auto over = [&](auto stride) {
+    T low = channel[0];
+    T high = channel[0];
+    const size_t pixels = shape.pixels();
+#pragma omp simd reduction(min : low) reduction(max : high)
+    for (size_t pixel = 0; pixel < pixels; ++pixel) {
+      const T value = channel[pixel * stride];
+      low = value < low ? value : low;
+      high = value > high ? value : high;
+    }
+    return std::pair(low, high);
+  };
+  return shape.channels == 1 ? over(std::integral_constant<size_t, 1>()) : over(shape.channels);
+}
+
 template <class T>
 double border_median(const T* channel, ImageShape shape, std::vector<double>& border) {
   double* next = border.data();
@@ -88,12 +109,7 @@ template <class T>
 void Ink::read(const T* image) {
   double strongest = 0;
   for (size_t channel = 0; channel < shape_.channels; ++channel) {
-    T low = image[channel];
-    T high = low;
-    for_each_pixel(shape_, channel, [&](size_t, size_t index) {
-      low = std::min(low, image[index]);
-      high = std::max(high, image[index]);
-    });
+    const auto [low, high] = extremes(image + channel, shape_);
     const double paper = border_median(image + channel, shape_, border_) / 2;
     const double above = high / 2.0 - paper;
     const double below = paper - low / 2.0;
@@ -103,11 +119,11 @@ void Ink::read(const T* image) {
   }
   for (size_t channel = 0; channel < shape_.channels; ++channel) {
     levels_[channel].contrast *= strongest;
-    const double paper = levels_[channel].paper;
-    const double gain = std::isnormal(strongest) ? 1 / levels_[channel].contrast : 0;
+    const auto paper = static_cast<Real<T>>(levels_[channel].paper);
+    const auto contrast = static_cast<Real<T>>(strongest > 0 ? levels_[channel].contrast : 1);
     float* ink = planes_.data() + channel * shape_.pixels();
     for_each_pixel(shape_, channel, [&](size_t pixel, size_t index) {
-      ink[pixel] = static_cast<float>((image[index] / 2.0 - paper) * gain);
+      ink[pixel] = static_cast<float>((static_cast<Real<T>>(image[index]) / 2 - paper) / contrast);
     });
   }
 }
@@ -115,12 +131,14 @@ void Ink::read(const T* image) {
 template <class T>
 void Ink::write(T* image) const {
   for (size_t channel = 0; channel < shape_.channels; ++channel) {
-    const Levels levels = levels_[channel];
+    const auto paper = static_cast<Real<T>>(levels_[channel].paper);
+    const auto contrast = static_cast<Real<T>>(levels_[channel].contrast);
+    const auto low = static_cast<Real<T>>(levels_[channel].low);
+    const auto high = static_cast<Real<T>>(levels_[channel].high);
     const float* ink = plane(channel).data;
     for_each_pixel(shape_, channel, [=](size_t pixel, size_t index) {
-      const double value = std::min(
-          std::max(levels.low, 2 * (levels.paper + ink[pixel] * levels.contrast)), levels.high);
-      image[index] = static_cast<T>(std::is_integral_v<T> ? value + 0.5 : value);
+      const Real<T> value = std::min(std::max(low, 2 * (paper + ink[pixel] * contrast)), high);
+      image[index] = static_cast<T>(std::is_integral_v<T> ? value + 0.5F : value);
     });
   }
 }

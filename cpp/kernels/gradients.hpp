@@ -14,23 +14,20 @@ inline constexpr std::size_t direction_count = 12;
 inline constexpr std::size_t gradient_feature_count =
     cells_per_side * cells_per_side * direction_count;
 
-// The point (u, v) lies at column x + u * x_per_u + v * x_per_v, and row y + v * y_per_v.
-struct Placement {
-  float x;
-  float y;
-  float x_per_u;
-  float x_per_v;
-  float y_per_v;
+// Where one coordinate of the source lies at the canvas's centre, and how it changes for each
+// pixel across and down the canvas.
+struct Ramp {
+  float centre;
+  float across;
+  float down;
 };
 
 struct GradientKernels {
   std::size_t lanes;
 
-  // Interpolates `source` at canvas_pixels points, given as every u and then every v, and writes
-  // one lane of `canvases`. Points outside are moved to the edge. The source is followed by one
-  // more row and one more value, all finite. Its sides are below 2^24, and its size is below 2^31.
-  void (*resample)(const float* source, int height, int width, Placement placement,
-                   const float* points, float* canvases);
+  // Interpolates `source` into one lane of `canvases`. Points outside are moved to the edge. The
+  // source is followed by one more row and one more value, all finite, and has under 2^31 values.
+  void (*resample)(const float* source, int height, int width, Ramp x, Ramp y, float* canvases);
 
   // Describes `lanes` interleaved canvases at once. Features are `stride` apart, and are ordered
   // by row of cells, column of cells and direction.

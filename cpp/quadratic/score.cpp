@@ -27,6 +27,7 @@ void score_quadratic(MatrixView<const float> rows, MatrixView<const float> forms
         columns[i * width + row] = rows.row(block.first + row)[i];
     }
     for (size_t i = 0; i < rows.columns; ++i) {
+      if (i % 32 == 31) checkpoint();  // for thousands of classes
       dense.multiply({.rows = forms.rows,
                       .columns = width,
                       .depth = i + 1,

@@ -16,7 +16,6 @@ def set_cpu_quota(cpus: int, /) -> None: ...
 
 # features
 
-CANVAS_SIDE: int
 GRADIENT_FEATURES: int
 
 def deskew(images: NDArray[Any], height: int, width: int, result: NDArray[Any], /) -> None: ...
@@ -25,7 +24,7 @@ def gradient_features(
     height: int,
     width: int,
     align: bool,
-    grids: NDArray[np.float32],
+    angles: NDArray[np.float64],
     projection: NDArray[np.float32] | None,
     result: NDArray[np.float32],
     /,
@@ -114,6 +113,7 @@ def ntuple_rehash(
     new_keys: NDArray[np.uint32],
     /,
 ) -> None: ...
+
 # mixture
 
 _Doubles = NDArray[np.float64]

@@ -40,7 +40,7 @@ class DigitClassifier(ClassifierMixin, ImageEstimator):
     image_shape : tuple of int, optional
         (height, width) or (height, width, channels), for flat rows that are not square images.
     random_state : int, RandomState or None, default 0
-        Seeds the distorted copies and the held-out part.
+        Seeds the rotated copies and the held-out part.
     verbose : bool, default False
         Show the progress of `fit` on standard error.
 
@@ -62,6 +62,8 @@ class DigitClassifier(ClassifierMixin, ImageEstimator):
     >>> DigitClassifier().fit(bars, ["down", "up"]).predict(255 * bars).tolist()
     ['down', 'up']
     """
+
+    classes_: Array
 
     _fitted_shapes: ClassVar[dict[str, tuple[str | int, ...]]] = {
         "classes_": ("classes",),

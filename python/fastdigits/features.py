@@ -18,9 +18,6 @@ from fastdigits._arrays import Array, as_samples, row_chunks
 from fastdigits._estimator import checked_matrix, unchanged_on_failure
 from fastdigits._images import Layout, require_layout
 
-# The (u, v) of each pixel of the canvas that gradients are measured on, from its centre.
-PLAIN_GRID = np.indices((_core.CANVAS_SIDE,) * 2, np.float32)[::-1] - (_core.CANVAS_SIDE - 1) / 2
-
 
 class ImageEstimator(BaseEstimator):
     """The input checks of an estimator that needs the layout of an image."""
@@ -31,6 +28,8 @@ class ImageEstimator(BaseEstimator):
     def _record_layout(self, X: ArrayLike) -> Array:
         rows = checked_matrix(self, X, fitting=True)
         self.image_shape_ = require_layout(X, self.image_shape)
+        for _ in _chunks(rows):  # raises at NaN or infinity
+            pass
         return rows
 
     def _checked_rows(self, X: ArrayLike) -> Array:
@@ -142,18 +141,18 @@ def describe(
     layout: Layout,
     *,
     align: bool,
-    grids: Array = PLAIN_GRID[None],
+    angles: ArrayLike = (0,),
     projection: Array | None = None,
 ) -> Array:
     """Return the gradient features of flat images, or ``projection @ (features, 1)``.
 
-    Images take the sampling `grids` in turn, so bent grids describe distorted copies.
+    Images take the `angles` in turn, and are described as if rotated by that many radians.
     """
     width = _core.GRADIENT_FEATURES if projection is None else len(projection)
     features = np.empty((len(rows), width), np.float32)
-    points = grids.reshape(len(grids), -1)
+    turns = np.asarray(angles, np.float64)
     for chunk, images in _chunks(rows):
-        _core.gradient_features(images, *layout[:2], align, points, projection, features[chunk])
+        _core.gradient_features(images, *layout[:2], align, turns, projection, features[chunk])
     return features
 
 

@@ -9,7 +9,29 @@ namespace {
 
 using Floats = Vector<float>;
 
-void resample_canvas(const float* source, int height, int width, Placement at, const float* points,
+// Each canvas pixel's offset from the centre. One flat loop over these has no ragged row ends.
+constexpr auto canvas_offsets = [] {
+  struct {
+    float across[canvas_pixels];
+    float down[canvas_pixels];
+  } offsets{};
+  for (size_t row = 0; row < canvas_side; ++row) {
+    for (size_t column = 0; column < canvas_side; ++column) {
+      offsets.across[row * canvas_side + column] =
+          static_cast<float>(column) - (canvas_side - 1) / 2.0F;
+      offsets.down[row * canvas_side + column] = static_cast<float>(row) - (canvas_side - 1) / 2.0F;
+    }
+  }
+  return offsets;
+}();
+
+[[gnu::always_inline]] inline float coordinate(Ramp ramp, size_t pixel, float last) {
+  const float value = ramp.centre + ramp.across * canvas_offsets.across[pixel] +
+                      ramp.down * canvas_offsets.down[pixel];
+  return lesser(greater(value, 0.0F), last);  // NaN becomes 0
+}
+
+void resample_canvas(const float* source, int height, int width, Ramp x_ramp, Ramp y_ramp,
                      float* canvases) {
   const auto last_x = static_cast<float>(width - 1);
   const auto last_y = static_cast<float>(height - 1);
@@ -17,11 +39,8 @@ void resample_canvas(const float* source, int height, int width, Placement at, c
   float right_shares[canvas_pixels];
   float lower_shares[canvas_pixels];
   for (size_t i = 0; i < canvas_pixels; ++i) {
-    const float u = points[i];
-    const float v = points[canvas_pixels + i];
-    // NaN becomes 0.
-    const float x = lesser(greater(at.x + u * at.x_per_u + v * at.x_per_v, 0.0F), last_x);
-    const float y = lesser(greater(at.y + v * at.y_per_v, 0.0F), last_y);
+    const float x = coordinate(x_ramp, i, last_x);
+    const float y = coordinate(y_ramp, i, last_y);
     const auto column = static_cast<int>(x);
     const auto row = static_cast<int>(y);
     corners[i] = row * width + column;
