@@ -7,6 +7,8 @@
 
 namespace fastdigits {
 
+constexpr std::size_t points_per_tile = 3;
+
 // Summed differences, in the metric's own power: squares for L2, absolute values for L1.
 struct QuantisingError {
   double rounding;
@@ -18,6 +20,10 @@ struct RowKernels {
   struct InMetric {
     // Sums over point - row * scale.
     double (*difference)(const double* point, const T* row, double scale, std::size_t size);
+
+    // The same sums for points_per_tile consecutive points, which share the reading of the row.
+    void (*differences)(const double* points, const T* row, double scale, std::size_t size,
+                        double* sums);
 
     // codes = (row * scale - origin) * steps_per_unit, clipped to 0..255 and rounded.
     QuantisingError (*quantise)(const T* row, double scale, const double* origin,

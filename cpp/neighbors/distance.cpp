@@ -1,39 +1,36 @@
 #include "neighbors/distance.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 
 namespace fastdigits {
 
-double byte_cosine_distance(double squared_distance, const RowNorm& a, const RowNorm& b) {
-  const double dot = (a.squared + b.squared - squared_distance) / 2;
-  if (dot == 0) return 1;
-  // One division of whole numbers, so that equal angles tie exactly.
-  return 1 - std::sqrt(std::min(dot * dot / (a.squared * b.squared), 1.0));
-}
-
 std::span<const double> ExactDistances::measure(size_t query, std::span<const uint32_t> rows) {
-  pacer_.add_work(rows.size() * queries_.features());
-  distances_.resize(rows.size());
-  if (queries_.bytes() != nullptr && references_.bytes() != nullptr) {
+  if (all_bytes()) {
     measure_bytes(query, rows);
-    return distances_;
-  }
-  point_.resize(queries_.features());
-  queries_.copy_point(query, point_.data());
-  for (size_t i = 0; i < rows.size(); ++i) {
-    if (i + 1 < rows.size() && rows[i + 1] != rows[i] + 1) {
-      std::visit([&](const auto& view) { view.prefetch(rows[i + 1]); }, references_.samples());
-    }
-    const double distance =
-        space_.is_cosine() ? cosine_distance(query, rows[i]) : norm_distance(rows[i]);
-    // Sorting is only memory-safe without NaN, which a caller's array may gain at any time.
-    distances_[i] = std::isnan(distance) ? std::numeric_limits<double>::infinity() : distance;
+  } else {
+    measure_points(query, 1, rows);
   }
   return distances_;
 }
 
+void ExactDistances::measure_each(size_t first_query, size_t end_query,
+                                  std::span<const uint32_t> rows,
+                                  const std::function<void(size_t, std::span<const double>)>& use) {
+  size_t query = first_query;
+  for (; !all_bytes() && query + points_per_tile <= end_query; query += points_per_tile) {
+    measure_points(query, points_per_tile, rows);
+    for (size_t i = 0; i < points_per_tile; ++i) {
+      use(query + i, std::span(distances_).subspan(i * rows.size(), rows.size()));
+    }
+  }
+  for (; query < end_query; ++query) use(query, measure(query, rows));
+}
+
 void ExactDistances::measure_bytes(size_t query, std::span<const uint32_t> rows) {
+  pacer_.add_work(rows.size() * features());
+  distances_.resize(rows.size());
   sums_.resize(rows.size());
   space_.scan().byte_distances(queries_.bytes()->row(query), references_.bytes()->data,
                                queries_.features(), rows.data(), rows.size(), sums_.data());
@@ -45,41 +42,68 @@ void ExactDistances::measure_bytes(size_t query, std::span<const uint32_t> rows)
   }
 }
 
-double ExactDistances::point_difference(size_t row) const {
-  return references_.with_point(row, [&]<class T>(const T* values, double scale) {
-    return space_.rows<T>().difference(point_.data(), values, scale, point_.size());
-  });
+// `count` is 1 or points_per_tile.
+void ExactDistances::measure_points(size_t first_query, size_t count,
+                                    std::span<const uint32_t> rows) {
+  const size_t size = features();
+  pacer_.add_work(count * rows.size() * size);
+  distances_.resize(count * rows.size());
+  points_.resize(count * size);
+  for (size_t j = 0; j < count; ++j) queries_.copy_point(first_query + j, &points_[j * size]);
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (i + 1 < rows.size() && rows[i + 1] != rows[i] + 1) {
+      std::visit([&](const auto& view) { view.prefetch(rows[i + 1]); }, references_.samples());
+    }
+    std::array<double, points_per_tile> sums{};
+    references_.with_point(rows[i], [&]<class T>(const T* values, double scale) {
+      if (count == 1) {
+        sums[0] = space_.rows<T>().difference(points_.data(), values, scale, size);
+      } else {
+        space_.rows<T>().differences(points_.data(), values, scale, size, sums.data());
+      }
+    });
+    for (size_t j = 0; j < count; ++j) {
+      const double distance = from_sum(sums[j], first_query + j, rows[i]);
+      // Sorting is only memory-safe without NaN, which a caller's array may gain at any time.
+      distances_[j * rows.size() + i] =
+          std::isnan(distance) ? std::numeric_limits<double>::infinity() : distance;
+    }
+  }
 }
 
-double ExactDistances::norm_distance(size_t row) {
-  const double sum = point_difference(row);
+double ExactDistances::from_sum(double sum, size_t query, size_t row) {
+  if (space_.is_cosine()) {
+    const RowNorm& a = queries_.norm(query);
+    const RowNorm& b = references_.norm(row);
+    if (a.squared == 0 || b.squared == 0) return 1;
+    return a.holds_bytes && b.holds_bytes ? byte_valued_cosine(query, row) : std::min(sum / 2, 2.0);
+  }
   if (space_.is_l1() || (sum >= tiny_sum && sum <= huge_sum)) return space_.root(sum);
-  return rescaled_l2(row, sum < 1);
+  return rescaled_l2(query, row, sum < 1);
 }
 
-double ExactDistances::rescaled_l2(size_t row, bool tiny) {
+double ExactDistances::rescaled_l2(size_t query, size_t row, bool tiny) {
   // Large values shrink before they are subtracted; small differences grow afterwards.
   const double before = tiny ? 1 : 1 / rescaling;
   const double after = tiny ? rescaling : 1;
-  const size_t size = point_.size();
-  scratch_.resize(size);
-  references_.copy_scaled(row, before, scratch_.data());
-  for (size_t i = 0; i < size; ++i) scratch_[i] = (point_[i] * before - scratch_[i]) * after;
-  const double sum = space_.rows<double>().difference(scratch_.data(), scratch_.data(), 0, size);
-  return std::sqrt(sum) / (before * after);
+  const size_t size = features();
+  scratch_.resize(2 * size);
+  double* differences = scratch_.data();
+  queries_.copy_scaled(query, before, differences);
+  references_.copy_scaled(row, before, differences + size);
+  for (size_t i = 0; i < size; ++i)
+    differences[i] = (differences[i] - differences[size + i]) * after;
+  return std::sqrt(space_.rows<double>().difference(differences, differences, 0, size)) /
+         (before * after);
 }
 
-double ExactDistances::cosine_distance(size_t query, size_t row) {
-  const RowNorm& a = queries_.norm(query);
-  const RowNorm& b = references_.norm(row);
-  if (a.squared == 0 || b.squared == 0) return 1;
-  if (!a.holds_bytes || !b.holds_bytes) return std::min(point_difference(row) / 2, 2.0);
-  scratch_.resize(point_.size());
+double ExactDistances::byte_valued_cosine(size_t query, size_t row) {
+  scratch_.resize(features());
   queries_.copy_scaled(query, 1, scratch_.data());
   const double sum = references_.with_point(row, [&]<class T>(const T* values, double) {
-    return space_.rows<T>().difference(scratch_.data(), values, 1, scratch_.size());
+    return space_.rows<T>().difference(scratch_.data(), values, 1, features());
   });
-  return byte_cosine_distance(sum, a, b);
+  return byte_cosine_distance(sum, queries_.norm(query), references_.norm(row));
 }
 
 }  // namespace fastdigits

@@ -11,7 +11,12 @@
 namespace fastdigits {
 
 // From the exact sum of squared differences between two rows of byte values.
-double byte_cosine_distance(double squared_distance, const RowNorm& a, const RowNorm& b);
+inline double byte_cosine_distance(double squared_distance, const RowNorm& a, const RowNorm& b) {
+  const double dot = (a.squared + b.squared - squared_distance) / 2;
+  // One division of whole numbers, so that equal angles tie exactly. A row of zeros gives 0 / 1.
+  const double squared_cosine = dot * dot / std::max(a.squared * b.squared, 1.0);
+  return 1 - std::sqrt(std::min(squared_cosine, 1.0));
+}
 
 // Holds scratch space, so each worker needs its own.
 class ExactDistances {
@@ -21,21 +26,26 @@ class ExactDistances {
 
   size_t features() const { return queries_.features(); }
 
-  // The result lasts until the next call.
+  // The results last until the next call.
   std::span<const double> measure(size_t query, std::span<const uint32_t> rows);
 
+  // Calls use(query, distances) for each of several consecutive queries, which is quicker.
+  void measure_each(size_t first_query, size_t end_query, std::span<const uint32_t> rows,
+                    const std::function<void(size_t, std::span<const double>)>& use);
+
  private:
+  bool all_bytes() const { return queries_.bytes() != nullptr && references_.bytes() != nullptr; }
   void measure_bytes(size_t query, std::span<const uint32_t> rows);
-  double norm_distance(size_t row);
-  double cosine_distance(size_t query, size_t row);
-  double rescaled_l2(size_t row, bool tiny);
-  double point_difference(size_t row) const;
+  void measure_points(size_t first_query, size_t count, std::span<const uint32_t> rows);
+  double from_sum(double sum, size_t query, size_t row);
+  double rescaled_l2(size_t query, size_t row, bool tiny);
+  double byte_valued_cosine(size_t query, size_t row);
 
   const Points& queries_;
   const Points& references_;
   Space space_;
   Pacer pacer_;
-  std::vector<double> point_;
+  std::vector<double> points_;
   std::vector<double> scratch_;
   std::vector<uint64_t> sums_;
   std::vector<double> distances_;

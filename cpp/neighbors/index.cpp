@@ -71,12 +71,13 @@ std::vector<NeighborList> measure_every_pair(const Points& queries, size_t first
        first += share.count * block) {
     rows.resize(std::min(block, references.size() - first));
     std::iota(rows.begin(), rows.end(), first);
-    for (size_t query = 0; query < query_count; ++query) {
-      const std::span<const double> distances = exact.measure(first_query + query, rows);
-      measured.resize(rows.size());
-      for (size_t i = 0; i < rows.size(); ++i) measured[i] = {distances[i], rows[i]};
-      nearest[query].offer(measured);
-    }
+    measured.resize(rows.size());
+    exact.measure_each(first_query, first_query + query_count, rows,
+                       [&](size_t query, std::span<const double> distances) {
+                         for (size_t i = 0; i < rows.size(); ++i)
+                           measured[i] = {distances[i], rows[i]};
+                         nearest[query - first_query].offer(measured);
+                       });
   }
   std::vector<NeighborList> found(query_count);
   std::ranges::transform(nearest, found.begin(), &TopK::take_sorted);

@@ -23,10 +23,11 @@ std::vector<uint32_t> stretch(size_t index, size_t step, size_t size) {
 
 void fill_by_differences(const Points& left, const Points& right, const Patch& patch,
                          MatrixView<double> out) {
-  ExactDistances exact(left, right);
-  for (const uint32_t row : patch.rows) {
-    std::ranges::copy(exact.measure(row, patch.columns), out.row(row) + patch.columns[0]);
-  }
+  ExactDistances(left, right)
+      .measure_each(patch.rows.front(), patch.rows.back() + 1, patch.columns,
+                    [&](size_t row, std::span<const double> distances) {
+                      std::ranges::copy(distances, out.row(row) + patch.columns[0]);
+                    });
 }
 
 // Whole numbers cannot cancel, so for bytes the faster dot products give the same sums.
@@ -41,10 +42,12 @@ void fill_by_products(const Points& left, const Points& right, Space space, cons
     for (size_t j = 0; j < patch.columns.size(); ++j) {
       distances[j] = norm.squared + right.norm(first + j).squared - 2.0 * products[j];
     }
+    if (!space.is_cosine()) {
+      for (size_t j = 0; j < patch.columns.size(); ++j) distances[j] = std::sqrt(distances[j]);
+      return;
+    }
     for (size_t j = 0; j < patch.columns.size(); ++j) {
-      distances[j] = space.is_cosine()
-                         ? byte_cosine_distance(distances[j], norm, right.norm(first + j))
-                         : std::sqrt(distances[j]);
+      distances[j] = byte_cosine_distance(distances[j], norm, right.norm(first + j));
     }
   });
 }
@@ -63,7 +66,7 @@ void pairwise_distances(const Samples& left, const Samples& right, Metric metric
   const Points right_points(right, points_space);
 
   const size_t columns = by_products ? 128 : std::min<size_t>(rows_per_pass(2 * features), 256);
-  const size_t rows = by_products ? 8 * rows_per_pass(features) + 16 : 128;
+  const size_t rows = by_products ? 8 * rows_per_pass(features) + 16 : 120;
   const size_t across = divide_up(out.columns, columns);
   parallel_for(divide_up(out.rows, rows) * across, 1, [&](Block task) {
     const Patch patch{stretch(task.first / across, rows, out.rows),

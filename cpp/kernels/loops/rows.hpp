@@ -19,26 +19,41 @@ template <class T>
 
 // Element i goes to running sum i % 16, whatever the width of a vector. Those sums are added by
 // halves, and then the elements left over, in order.
-template <class Norm, class T>
-double sum_differences(const double* point, const T* row, double scale, size_t size) {
+template <class Norm, class T, size_t Points>
+void sum_differences(const double* points, const T* row, double scale, size_t size,
+                     double* __restrict totals) {
   constexpr size_t group = 16;
   constexpr size_t vectors = group / lanes<double>;
-  Doubles sums[vectors];
-  for (Doubles& sum : sums) sum = Doubles{};
-  size_t i = 0;
-  for (; i + group <= size; i += group) {
-#pragma GCC unroll 8
-    for (size_t vector = 0; vector < vectors; ++vector) {
+  const size_t grouped = size - size % group;
+  Tile<FloatDot<double>, vectors, Points> tile;
+  tile.each([](Doubles& sum, size_t, size_t) { sum = Doubles{}; });
+  for (size_t i = 0; i < grouped; i += group) {
+    tile.each([&](Doubles& sum, size_t vector, size_t point) {
       const size_t at = i + vector * lanes<double>;
-      sums[vector] += Norm::power(load<Doubles>(point + at) - load_doubles(row + at) * scale);
-    }
+      // Multiplying by -1 is exact: this only moves the subtraction to a less busy unit.
+      sum += Norm::power(multiply_add(load_doubles(row + at) * scale, splat<Doubles>(-1.0),
+                                      load<Doubles>(points + point * size + at)));
+    });
   }
 #pragma GCC unroll 4
   for (size_t half = vectors / 2; half > 0; half /= 2) {
-    for (size_t vector = 0; vector < half; ++vector) sums[vector] += sums[vector + half];
+    tile.each([&](Doubles& sum, size_t vector, size_t point) {
+      if (vector < half) sum += tile.sums[vector + half][point];
+    });
   }
-  double total = add_lanes<double>(sums[0]);
-  for (; i < size; ++i) total += Norm::power(point[i] - static_cast<double>(row[i]) * scale);
+#pragma GCC unroll 4
+  for (size_t point = 0; point < Points; ++point) {
+    totals[point] = add_lanes<double>(tile.sums[0][point]);
+    for (size_t i = grouped; i < size; ++i) {
+      totals[point] += Norm::power(points[point * size + i] - static_cast<double>(row[i]) * scale);
+    }
+  }
+}
+
+template <class Norm, class T>
+double sum_difference(const double* point, const T* row, double scale, size_t size) {
+  double total = 0;
+  sum_differences<Norm, T, 1>(point, row, scale, size, &total);
   return total;
 }
 
@@ -89,8 +104,10 @@ bool narrow_row(const T* __restrict values, size_t size, uint8_t* __restrict byt
 
 template <class T>
 constexpr RowKernels<T> row_kernels{
-    .l2 = {sum_differences<Squared, T>, quantise_row<Squared, T>},
-    .l1 = {sum_differences<Absolute, T>, quantise_row<Absolute, T>},
+    .l2 = {sum_difference<Squared, T>, sum_differences<Squared, T, points_per_tile>,
+           quantise_row<Squared, T>},
+    .l1 = {sum_difference<Absolute, T>, sum_differences<Absolute, T, points_per_tile>,
+           quantise_row<Absolute, T>},
     .all_finite = all_finite<T>,
     .narrow = narrow_row<T>,
 };
