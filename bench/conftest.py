@@ -65,3 +65,7 @@ def pytest_terminal_summary(terminalreporter):
     if RESULTS:
         terminalreporter.section("fastdigits against its peers")
         terminalreporter.line(format_table(ratios(RESULTS)))
+
+
+def pytest_benchmark_update_machine_info(machine_info):
+    machine_info["fastdigits"] = fd.info()

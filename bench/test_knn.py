@@ -179,7 +179,7 @@ def test_pairwise(race, dataset, metric, form, contender):
     race(job, contender, lambda: measure(*pair, metric=metric))
 
 
-@pytest.mark.parametrize("contender", ["fastdigits", "plain scan"])
+@pytest.mark.parametrize("contender", ["fastdigits", "fastdigits with no sketch tried"])
 def test_failed_sketch_costs_little(race, contender):
     """The smallest search that tries a sketch, on data that has no use for one."""
     r = np.random.default_rng(0)
@@ -189,6 +189,4 @@ def test_failed_sketch_costs_little(race, contender):
     def call():
         _core.build_index(references, _core.Metric.l2, len(queries), 10, route).search(queries, 10)
 
-    race(
-        "kNN, random bytes, against our own scan with no sketch tried", contender, call, target=0.91
-    )
+    race("kNN, random bytes, 1,050 x 40,000 x 784", contender, call, target=0.91)

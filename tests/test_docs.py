@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 import fastdigits as fd
-from fastdigits.cli import cli
+from fastdigits.cli import main
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -29,7 +29,7 @@ def test_examples_run(page, tmp_path, monkeypatch):
             exec(compile(code, page.name, "exec"), namespace)
         elif language == "sh":
             for command in re.findall(r"(?:^|&& )fastdigits (.*)", code, re.M):
-                result = CliRunner().invoke(cli, shlex.split(command, comments=True))
+                result = CliRunner().invoke(main, shlex.split(command, comments=True))
                 assert result.exit_code == 0, f"fastdigits {command}\n{result.output}"
 
 

@@ -11,7 +11,27 @@ from fastdigits._core import __version__ as __version__
 from fastdigits._runtime import info as info
 
 if TYPE_CHECKING:
-    pass
+    from fastdigits.augmentation import augment as augment
+    from fastdigits.datasets import load_dataset as load_dataset
+    from fastdigits.datasets import read_idx as read_idx
+    from fastdigits.datasets import write_idx as write_idx
+    from fastdigits.decomposition import PCA as PCA
+    from fastdigits.digits import DigitClassifier as DigitClassifier
+    from fastdigits.features import Deskew as Deskew
+    from fastdigits.features import GradientFeatures as GradientFeatures
+    from fastdigits.handwriting import read_digits as read_digits
+    from fastdigits.linear import LogisticRegression as LogisticRegression
+    from fastdigits.mixture import GaussianMixture as GaussianMixture
+    from fastdigits.mixture import GaussianMixtureClassifier as GaussianMixtureClassifier
+    from fastdigits.neighbors import knn_predict as knn_predict
+    from fastdigits.neighbors import knn_search as knn_search
+    from fastdigits.neighbors import pairwise_distances as pairwise_distances
+    from fastdigits.neighbors import sweep_k as sweep_k
+    from fastdigits.neighbors.classifier import KNeighborsClassifier as KNeighborsClassifier
+    from fastdigits.ntuple import NTupleClassifier as NTupleClassifier
+    from fastdigits.objects import ObjectClassifier as ObjectClassifier
+    from fastdigits.persistence import load_model as load_model
+    from fastdigits.persistence import save_model as save_model
 
 _MODULE_OF = {
     "DigitClassifier": "digits",
