@@ -25,6 +25,7 @@ TITLES = {
     "objects": "Object classifier",
     "digits": "Digit classifier",
     "handwriting": "Reading pictures",
+    "untuned": "Other data, shapes and layouts",
     "loaders": "Loaders",
     "startup": "Commands, start-up included",
     "scale": "Ten times the rows",
@@ -84,7 +85,8 @@ def describe(machine):
     cpu, ours = machine["cpu"], machine["fastdigits"]
     return (
         f"{cpu['brand_raw']} (family {cpu.get('family')}), {cpu['count']} virtual cores, "
-        f"{ours['threads']} threads, the `{ours['isa']}` kernels, Python {machine['python_version']}."
+        f"{ours['threads']} threads, the `{ours['isa']}` kernels, "
+        f"Python {machine['python_version']}."
     )
 
 

@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 import fastdigits as fd
 from fastdigits import _core
@@ -85,6 +86,30 @@ def test_pixels(race, dataset, name, metric, k, forms, contender):
     arrays = (a if form == "bytes" else (a / 255).astype(form[:7]) for a in (X, X_train))
     call = functools.partial(fd.knn_predict, *arrays, y_train, k, metric=metric)
     race(jobs[form], contender, call, target=forms[form])
+
+
+@pytest.mark.parametrize("contender", ["fastdigits", "faiss", "scikit-learn"])
+def test_one_thread(race, dataset, contender):
+    X_train, _, X, _ = dataset("mnist")
+    call = search_call(contender, X[:2000], X_train, 25)
+    pytest.importorskip("faiss")  # loaded first, so that the limit reaches its pools
+    with threadpool_limits(1):
+        race("kNN, 2,000 MNIST queries, k = 25, one thread", contender, call, target=2)
+
+
+@pytest.mark.parametrize("isa", fd.info()["available_isas"][:-1])
+def test_older_instruction_sets(race, dataset, isa):
+    X_train, _, X, _ = dataset("mnist")
+    best = fd.info()["isa"]
+    _core.select_isa(isa)
+    try:
+        race(
+            f"kNN, MNIST bytes, l2, k = 25, {isa} forced",
+            "fastdigits",
+            search_call("fastdigits", X, X_train, 25),
+        )
+    finally:
+        _core.select_isa(best)
 
 
 @pytest.mark.parametrize("contender", FLAT)

@@ -49,6 +49,7 @@ struct ScanKernels {
   int max_code;
   float max_half_norm;
   float max_deviation;       // the root mean square at which few halves reach that norm
+  float speed;               // of the scan against byte_distances, with AVX2 as 1
   std::size_t tile_queries;  // at most max_scan_queries
 
   // Returns the rounding error, summed in the metric's own power.

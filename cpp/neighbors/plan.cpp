@@ -94,9 +94,10 @@ Plan make_plan(ByteMatrix references, Space space, const Workload& workload) {
   const auto rows = static_cast<double>(references.rows);
   const auto features = static_cast<double>(references.columns);
   const auto queries = static_cast<double>(workload.queries);
+  const double speed = space.scan().speed;
   const bool forced = workload.route == Route::sketch;
   const bool worth_trying = workload.route == Route::automatic && references.rows >= 2048 &&
-                            fitting_cost_in_pairs < most_wasted_fraction * rows * queries;
+                            fitting_cost_in_pairs * speed < most_wasted_fraction * rows * queries;
   const std::vector<size_t> widths = sketch_widths(references.columns, space);
   if (widths.empty() || !(forced || worth_trying)) return best;
 
@@ -109,7 +110,7 @@ Plan make_plan(ByteMatrix references, Space space, const Workload& workload) {
     const double projecting = projection_cost_per_weight * features * (1 / queries + 1 / rows);
     costs[block.first] =
         static_cast<double>(sketch.width()) * (1 + projecting) +
-        rehearsal.survivors(sketch) * (check_cost + check_cost_per_feature * features);
+        rehearsal.survivors(sketch) * speed * (check_cost + check_cost_per_feature * features);
   });
   const auto cheapest = std::ranges::min_element(costs);
   if (forced || *cheapest < features) {

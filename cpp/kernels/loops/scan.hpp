@@ -203,6 +203,7 @@ constexpr ScanKernels l2_scan_kernels{
     // Rounding adds at most sqrt(32) / 2 to a norm, and 181 * 181 < 2^15.
     .max_half_norm = CodeDot::sums_halves ? 178.0F : 1e3F,
     .max_deviation = CodeDot::sums_halves ? 27.5F : 127.0F,
+    .speed = sizeof(Words) == 64 ? 2 : 1,  // wider vectors do little for rows that come from memory
     .tile_queries = tile_rows,
     .encode = encode<Squared, CodeDot::max_code>,
     .packed_words = l2_words,
@@ -220,6 +221,7 @@ constexpr ScanKernels l1_scan_kernels{
     .max_code = 127,
     .max_half_norm = 0,
     .max_deviation = 127,
+    .speed = 1,
     .tile_queries = tile_rows,
     .encode = encode<Absolute, 127>,
     .packed_words = l1_words,
