@@ -2,4 +2,5 @@
 
 from fastdigits.cli import main
 
-main(prog_name="fastdigits")
+if __name__ == "__main__":
+    main(prog_name="fastdigits")

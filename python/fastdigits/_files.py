@@ -23,6 +23,8 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
             draft = Path(folder) / target.name
             with draft.open("wb") as file:
                 yield file
+                file.flush()
+                os.fsync(file.fileno())
             if target.exists():
                 shutil.copymode(target, draft)
             draft.replace(target)
