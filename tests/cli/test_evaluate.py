@@ -5,6 +5,7 @@ from sklearn.pipeline import make_pipeline
 
 import fastdigits as fd
 from fastdigits.recipes.models import MODELS, OPTIONS
+from fastdigits.recipes.training import Plan
 
 PIXEL_MODELS = [name for name, recipe in MODELS.items() if not recipe.photographs]
 
@@ -118,6 +119,12 @@ def test_logistic_penalty_is_for_pixels_from_0_to_1(run, digits):
     predicted = fd.LogisticRegression(C=0.01).fit(X / 255, y).predict(X_test / 255)
     result = run.json("evaluate train.npz test.npz --model logistic -C 0.01")
     assert result["confusion"] == metrics.confusion_matrix(y_test, predicted).tolist()
+
+
+def test_damage_takes_the_colour_of_the_paper(digits):
+    X, y, _, _ = digits
+    copies = Plan("knn", augment=("mask",)).fit(255 - X, y).X[len(X) :]
+    assert (copies >= 255 - X).all()
 
 
 def test_pca_knn_can_be_built_from_public_parts(run, digits):

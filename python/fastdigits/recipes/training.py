@@ -72,7 +72,10 @@ class Plan:
         started = perf_counter()
         if self.kinds:
             fraction = 1 if self.copies is None else self.copies
-            X, y = fd.augment(X, y, self.kinds, fraction=fraction, random_state=self.seed)
+            blank = X.max() if form.background == "light" else None
+            X, y = fd.augment(
+                X, y, self.kinds, fraction=fraction, fill=blank, random_state=self.seed
+            )
         model.fit(X, y)
         seconds = perf_counter() - started
         form.record(model)
