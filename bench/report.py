@@ -46,10 +46,10 @@ pytest bench --benchmark-json=results.json && python bench/report.py results.jso
 **Versions.** {versions}.
 
 **Method.** Each time is the best of at least two calls, and of as many as fit in 1.5 s. The
-contenders of a row run one after another in one process, with the same threads and a pause between
-them. Ours includes checking the input, packing and any sketch; peers get float32, already converted.
-The L1 peers are timed on a tenth of the queries and scaled. The ratio is the fastest peer's time over
-ours. A row is marked short if it misses its aim or, having none, if a peer is faster.
+contenders of a row run one after another in one process, with the same threads and a pause
+between them. Ours includes checking the input, packing and any sketch; peers get float32, already
+converted. The L1 peers are timed on a tenth of the queries and scaled. The ratio is the fastest
+peer's time over ours. A row is marked short if it misses its aim or, having none, if a peer wins.
 
 ![The ratio to the fastest peer, for each job on which that peer takes over 0.1 s](images/speed.png)
 """
@@ -57,8 +57,8 @@ LIMITS = """
 ## Fraction of the machine's limit
 
 The limit is the rate of the register tile alone, with its operands in the first-level cache
-(`bench/limits.cpp`), times the threads. The rate counts one operation for each feature of each pair,
-over the time of the whole call. These inputs have no structure, so no sketch helps.
+(`bench/limits.cpp`), times the threads. The rate counts one operation for each feature of each
+pair, over the time of the whole call. These inputs have no structure, so no sketch helps.
 
 | Job | G operations/s | Limit | Fraction |
 |---|--:|--:|--:|
