@@ -23,18 +23,19 @@ def problem(dataset):
     def make(dimensions):
         X = dataset("mnist")[0].reshape(-1, 784)
         X = X / np.float32(255) if dimensions == 784 else fd.PCA(dimensions).fit_transform(X)
-        # In float32, scikit-learn's variances cancel to below zero at the default floor.
+        # The default floor is too low for a peer that sums squares in float32.
         return X, fd.GaussianMixture(50, reg_covar=1e-3, max_iter=0, random_state=0).fit(X)
 
     return make
 
 
 def from_start(contender, start, iterations):
+    # A start in float64 would make scikit-learn compute in float64 throughout.
     return MIXTURES[contender](
         50,
-        weights_init=start.weights_,
-        means_init=start.means_,
-        precisions_init=start.precisions_,
+        weights_init=start.weights_.astype(np.float32),
+        means_init=start.means_.astype(np.float32),
+        precisions_init=start.precisions_.astype(np.float32),
         reg_covar=start.reg_covar,
         max_iter=iterations,
         tol=0,

@@ -174,7 +174,7 @@ class ObjectClassifier(ClassifierMixin, BaseEstimator):
         ]
         encoded = self._encode(images)
         self.centre_ = encoded.mean(axis=0)
-        self.scale_ = self._scales(encoded)
+        self.scale_ = self._scales(encoded).astype(np.float32)
         usual = "network" if self.encoding == "max" else "logistic"
         fit_decider = DECIDERS[usual if self.classifier == "auto" else self.classifier]
         self.layers_ = fit_decider(self._standardise(encoded), codes, random.randint(2**31))
@@ -219,7 +219,8 @@ class ObjectClassifier(ClassifierMixin, BaseEstimator):
 
     def _encode(self, images: list[ImageFeatures]) -> Array:
         encode = ENCODINGS[self.encoding_].encode
-        return np.array([np.hstack([encode(*part) for part in self._parts(x)]) for x in images])
+        vectors = ([encode(*part) for part in self._parts(image)] for image in images)
+        return np.array([np.concatenate(parts, dtype=np.float32) for parts in vectors])
 
     def _standardise(self, encoded: Array) -> Array:
         return (encoded - self.centre_) * self.scale_

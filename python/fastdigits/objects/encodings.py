@@ -11,7 +11,11 @@ import numpy as np
 
 from fastdigits import _core
 from fastdigits._arrays import Array
-from fastdigits.mixture.em import Mixture, chunk_sums
+from fastdigits.mixture.em import Mixture
+
+# A descriptor is left out of the sums of a component whose density there is under this fraction of
+# the mixture's.
+_NEGLIGIBLE = 1e-3
 
 
 def root_sift(descriptors: Array) -> Array:
@@ -38,10 +42,11 @@ def _credit_largest(descriptors: Array, mixtures: Sequence[Mixture], gradient: A
 
 def _fisher_sums(descriptors: Array, mixture: Mixture) -> Array:
     """Return the gradients of the log-likelihood by the means and by the deviations."""
-    sums = chunk_sums(mixture, mixture.means, False, descriptors, None, len(descriptors))
-    by_mean = sums.first / np.sqrt(mixture.variances)
-    by_deviation = (sums.second / mixture.variances - sums.counts[:, None]) / np.sqrt(2)
-    return np.stack([by_mean, by_deviation]) / np.sqrt(mixture.weights)[:, None]
+    weights, means, variances = mixture
+    _, counts, first, second = _core.mixture_moments(descriptors, None, mixture, means, _NEGLIGIBLE)
+    by_mean = first / np.sqrt(variances)
+    by_deviation = (second / variances - counts[:, None]) / np.sqrt(2)
+    return np.array([by_mean, by_deviation]) / np.sqrt(weights)[:, None]
 
 
 def _fisher_vector(descriptors: Array, mixtures: Sequence[Mixture]) -> Array:
