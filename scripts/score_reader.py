@@ -8,7 +8,7 @@ from tests.pages import STYLES, compose, copied, random_text, touching_pair
 import fastdigits as fd
 
 PAGES = 10
-SEED = 2028
+SEED = 2029
 
 
 def score(name, style, writer, rng):

@@ -9,7 +9,7 @@ from scipy import ndimage
 
 from fastdigits._arrays import Array
 from fastdigits.handwriting import paper
-from fastdigits.handwriting.morphology import dilate, keeps_inside, stroke_width
+from fastdigits.handwriting.morphology import dilate, keeps_inside, slide, stroke_width
 from fastdigits.handwriting.ruling import erase_ruling
 
 FAINTEST = 20  # of 255: anything fainter is a stain, or print that shows through the sheet
@@ -106,12 +106,13 @@ def find_marks(image: Image.Image) -> list[Mark]:
 
     marks = _connected_marks(contrast, seeds, reach=max(2, window // 6))
     marks = [m for m in marks if bold[m.sample].mean() > 0.3 and _is_ink(m, grey, contrast)]
-    # Scraps of ruling look like a 1, so a ruled page needs something darker or curved on it.
-    scrap = min(1.6 * ruling, DARK)
-    is_blank = ruling > 0 and all(
-        m.length < 10 or (m.is_straight and np.median(contrast[m.sample]) < scrap) for m in marks
-    )
-    return [] if is_blank else marks
+    return [] if ruling and all(_is_scrap(mark, contrast, ruling) for mark in marks) else marks
+
+
+def _is_scrap(mark: Mark, contrast: Array, ruling: float) -> bool:
+    """Scraps of ruling look like a 1, so a ruled page needs something darker or curved on it."""
+    is_faint = np.median(contrast[mark.sample]) < min(1.6 * ruling, DARK)
+    return mark.length < 10 or bool(is_faint and (mark.is_straight or mark.height < 20))
 
 
 def _ink_level(contrast: Array) -> int:
@@ -149,6 +150,9 @@ def _is_ink(mark: Mark, grey: Array, contrast: Array) -> bool:
     """Tell ink from stains, shadows, creases and the grain of a table."""
     if mark.area > 8 * mark.pen * mark.length:  # far more line than any digit has
         return False
+    broad = max(grey.shape) * 3 // 10
+    if min(mark.ink.shape) > broad and slide(np.minimum, mark.ink > 0, (broad, broad)).any():
+        return False  # the sheet itself, on a table
     rows, columns = mark.sample
     height, width = grey.shape
     runs_off = min(mark.left, mark.top, width - mark.right, height - mark.bottom) == 0

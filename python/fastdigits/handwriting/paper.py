@@ -130,6 +130,6 @@ def contrast(grey: Array, window: int, *, continues: bool) -> tuple[Array, Array
     lit = paper.clip(max(paper.max() // 3, 48))
     share = depth * (depth > min(255, int(2.5 * noise))) * np.float32(255) / lit
     # Among millions of pixels a few pass five deviations, but on a blank page none pass eight.
+    has_ink = np.count_nonzero(depth > min(255, int(8 * noise))) > 10
     # Coarse JPEG has no noise to measure, but steps of up to ten levels.
-    has_ink = np.count_nonzero(depth > int(np.clip(8 * noise, 10, 255))) > 10
-    return share.astype(np.uint8), depth > (int(5 * noise) if has_ink else 255)
+    return share.astype(np.uint8), depth > (max(10, int(5 * noise)) if has_ink else 255)
