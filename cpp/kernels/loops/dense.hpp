@@ -50,6 +50,16 @@ void multiply_dense(const Product<T>& p) {
   } while (step < p.depth);
 }
 
+// Spells the lanes out. Copying half of a 64-byte sum makes GCC keep the whole tile in memory.
+template <class Part, size_t First, size_t... Lane, class V>
+[[gnu::always_inline]] inline Part lanes_from(V vector) {
+  if constexpr (sizeof...(Lane) * sizeof vector[0] < sizeof(Part)) {
+    return lanes_from<Part, First, Lane..., sizeof...(Lane)>(vector);
+  } else {
+    return Part{vector[First + Lane]...};
+  }
+}
+
 // Combines the lanes of a vector by halves.
 template <class V, class Combine>
 [[gnu::always_inline]] inline auto fold_lanes(V vector, const Combine& combine) {
@@ -58,8 +68,9 @@ template <class V, class Combine>
     return combine(vector[0], vector[1]);
   } else {
     using Half = typename VectorOf<T, sizeof(V) / 2>::Type;
-    const auto* bytes = reinterpret_cast<const char*>(&vector);
-    return fold_lanes(combine(load<Half>(bytes), load<Half>(bytes + sizeof(Half))), combine);
+    constexpr size_t middle = sizeof(Half) / sizeof(T);
+    return fold_lanes(combine(lanes_from<Half, 0>(vector), lanes_from<Half, middle>(vector)),
+                      combine);
   }
 }
 
