@@ -9,15 +9,14 @@ TEST_CASE("resampling a ramp gives the ramp") {
   const auto ramp = [](float x, float y) { return x + width * y; };
   std::vector<float> source((height + 1) * width + 1);
   std::iota(source.begin(), source.end(), 0.0F);
-  const auto points = Random().fractions<float>(2 * canvas_pixels, -8, 8);
   std::vector<float> canvases(canvas_pixels * kernels.lanes);
-  kernels.resample(source.data(), height, width, {6, 4, 0.9F, 0.2F, 0.7F}, points.data(),
+  kernels.resample(source.data(), height, width, {6, 0.6F, 0.2F}, {4, -0.1F, 0.4F},
                    canvases.data());
   for (size_t i = 0; i < canvas_pixels; ++i) {
-    const float u = points[i];
-    const float v = points[canvas_pixels + i];
-    const float x = std::clamp(6 + 0.9F * u + 0.2F * v, 0.0F, width - 1.0F);
-    const float y = std::clamp(4 + 0.7F * v, 0.0F, height - 1.0F);
+    const float u = i % canvas_side - (canvas_side - 1) / 2.0F;
+    const float v = i / canvas_side - (canvas_side - 1) / 2.0F;
+    const float x = std::clamp(6 + 0.6F * u + 0.2F * v, 0.0F, width - 1.0F);
+    const float y = std::clamp(4 - 0.1F * u + 0.4F * v, 0.0F, height - 1.0F);
     CHECK_EQ(canvases[i * kernels.lanes], near(ramp(x, y), 1e-5));
   }
 }

@@ -11,14 +11,19 @@ TEST_CASE_TEMPLATE("differences round alike on every instruction set", T, uint8_
   Random random;
   for (const bool squared : {true, false}) {
     for (const size_t size : awkward_sizes) {
-      const auto point = random.fractions<double>(size, 0, 99);
+      const auto points = random.fractions<double>(points_per_tile * size, 0, 99);
       const auto row = random.whole<T>(size, 0, 255);
-      const auto by = [&](const Kernels& kernels) {
-        return in_metric<T>(kernels, squared).difference(point.data(), row.data(), 0.3, size);
-      };
-      const auto term = [&](size_t i) { return power(point[i] - row[i] * 0.3, squared); };
-      CHECK_EQ(by(active_kernels()), near(sum_of(size, term), 1e-13));
-      CHECK_EQ(by(active_kernels()), by(*available_kernels().front()));
+      double sums[points_per_tile];
+      in_metric<T>(active_kernels(), squared)
+          .differences(points.data(), row.data(), 0.3, size, sums);
+      for (size_t p = 0; p < points_per_tile; ++p) {
+        const double* point = &points[p * size];
+        const auto term = [&](size_t i) { return power(point[i] - row[i] * 0.3, squared); };
+        CHECK_EQ(sums[p], near(sum_of(size, term), 1e-13));
+        for (const Kernels* table : available_kernels()) {
+          CHECK_EQ(sums[p], in_metric<T>(*table, squared).difference(point, row.data(), 0.3, size));
+        }
+      }
     }
   }
 }
