@@ -8,7 +8,7 @@ namespace fastdigits::bindings {
 namespace {
 
 // Keeps the index of a pixel within 32 bits.
-constexpr size_t longest_side = 1 << 15;
+constexpr size_t longest_side = 1U << 15U;
 
 ImageShape image_shape(const Samples& images, size_t height, size_t width) {
   const size_t values = column_count(images);

@@ -8,7 +8,7 @@ namespace fastdigits {
 // Centres each image by mass and shears it upright.
 template <class T>
 void deskew(MatrixView<const T> images, ImageShape shape, MatrixView<T> upright) {
-  constexpr size_t values_per_task = 1 << 16;
+  constexpr size_t values_per_task = 1U << 16U;
   PerWorker<Ink> scratch([&] { return Ink(shape); });
   parallel_for(images.rows, divide_up(values_per_task, shape.values()), [&](Block block) {
     Ink& ink = scratch[block];

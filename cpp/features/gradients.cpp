@@ -14,7 +14,7 @@ namespace {
 constexpr size_t block_images = 48;
 
 // A block of images with more values than this may take too long to go without a checkpoint.
-constexpr size_t large_image = 1 << 16;
+constexpr size_t large_image = 1U << 16U;
 
 // An aligned canvas is this many standard deviations of the ink across.
 constexpr double deviations_per_canvas = 4.4;
