@@ -7,6 +7,7 @@ when it is first used, and the plain functions need only NumPy.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from fastdigits import _runtime
 from fastdigits._core import __version__ as __version__
 from fastdigits._runtime import info as info
 
@@ -63,6 +64,7 @@ __all__ = ["info", *_MODULE_OF]
 def __getattr__(name: str) -> Any:
     if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    _runtime.check_isa()
     globals()[name] = getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
     return globals()[name]
 

@@ -71,3 +71,11 @@ def test_a_closed_pipe_ends_quietly():
     os.close(reading)
     with os.fdopen(writing) as pipe:
         assert subprocess.run([*COMMAND, "info"], stdout=pipe, stderr=subprocess.PIPE).stderr == b""
+
+
+def test_an_unknown_instruction_set_is_one_message(monkeypatch):
+    monkeypatch.setenv("FASTDIGITS_ISA", "bad")
+    result = subprocess.run([*COMMAND, "info"], capture_output=True, text=True)
+    assert result.returncode == 1
+    assert result.stderr.startswith("Error: FASTDIGITS_ISA is 'bad', but this machine runs only")
+    assert "ValueError: FASTDIGITS_ISA" in python("from fastdigits import knn_predict").stderr

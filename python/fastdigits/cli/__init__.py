@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from fastdigits import __version__
+from fastdigits._runtime import check_isa
 from fastdigits.cli import compare, evaluate, info, predict, read, train, tune
 from fastdigits.cli.terminal import say
 
@@ -19,6 +20,7 @@ _INTERRUPTED = 130  # what a shell reports for a program that SIGINT ended
 class _Group(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
+            check_isa()
             with warnings.catch_warnings():
                 warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
                 return super().invoke(ctx)
