@@ -100,3 +100,16 @@ def test_an_edited_file_is_read_faithfully_or_refused(tmp_path_factory, at, remo
     except ValueError as error:
         outcome = str(error).partition(": ")[0]
     assert outcome in (content, str(path))
+
+
+@pytest.mark.parametrize("name", ["a.idx", "a.idx.gz"])
+def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch, name):
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    fd.write_idx(tmp_path / name, np.uint8([1, 2]))
+    monkeypatch.setattr("os.fsync", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        fd.write_idx(tmp_path / name, np.uint8([3]))
+    assert fd.read_idx(tmp_path / name).tolist() == [1, 2]
+    assert [path.name for path in tmp_path.iterdir()] == [name]

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastdigits._arrays import Array
+from fastdigits._files import replacing
 from fastdigits.datasets.files import Source, open_data, read_exactly
 
 _TYPE_CODES = {"u1": 0x08, "i1": 0x09, "i2": 0x0B, "i4": 0x0C, "f4": 0x0D, "f8": 0x0E}
@@ -48,6 +49,8 @@ def read_idx(path: Source) -> Array:
 def write_idx(path: Source, array: ArrayLike) -> None:
     """Write an array as IDX, gzipped if the name ends in ``.gz``.
 
+    A file that exists is replaced only once the new one is complete.
+
     Parameters
     ----------
     path : str or path
@@ -66,11 +69,13 @@ def write_idx(path: Source, array: ArrayLike) -> None:
         raise ValueError(f"IDX sizes have 32 bits, too few for the shape {array.shape}")
     header = struct.pack(f">2xBB{array.ndim}I", _TYPE_CODES[name], array.ndim, *array.shape)
     data = array.astype(f">{name}", order="C", copy=False).ravel().data
-    zipped = Path(path).suffix.lower() == ".gz"
-    # Without a time stamp, equal arrays give equal files.
-    with gzip.GzipFile(path, "wb", 6, mtime=0) if zipped else Path(path).open("wb") as stream:
-        stream.write(header)
-        stream.write(data)
+    with replacing(path) as file:
+        if Path(path).suffix.lower() == ".gz":
+            # Without a time stamp or a name, equal arrays give equal files.
+            with gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
+                zipped.writelines([header, data])
+        else:
+            file.writelines([header, data])
 
 
 def _storage_type(array: Array) -> str:
