@@ -15,7 +15,7 @@ import atheris
 import numpy as np
 
 with atheris.instrument_imports(include=["fastdigits"]):
-    from fastdigits.datasets import load_inputs, read_idx, write_idx
+    from fastdigits.datasets import load_input, read_idx, write_idx
 
 TABLES = [
     "label,p0,p1,p2,p3\n7,0,255,3,0\n1,0,9,200,0\n",
@@ -46,7 +46,7 @@ def check_idx(path):
 
 def check_samples(path):
     choice = [None, None, "first", "last", "none", 1][path.stat().st_size % 6]
-    X, y, names = load_inputs([path], label_column=choice)
+    X, y, names, _ = load_input(path, label_column=choice)
     assert np.isfinite(X).all()
     assert all(len(column) == len(X) for column in (y, names) if column is not None)
 

@@ -3,7 +3,8 @@ import pytest
 from PIL import ExifTags, Image
 
 import fastdigits as fd
-from fastdigits.datasets import background_of, load_inputs, load_train_test, open_picture
+from fastdigits.datasets import load_input, load_train_test, open_picture
+from fastdigits.datasets.appearance import background_of
 
 DIGITS = fd.load_dataset("sample", split="test")[0][:12]
 DIGIT = DIGITS[0]
@@ -104,20 +105,21 @@ def test_mixed_sizes_are_prepared_alike_for_training_testing_and_prediction(tmp_
     assert data.y_test.tolist() == ["1"]
     np.testing.assert_array_equal(data.X_test, data.X_train[:1])
     np.testing.assert_array_equal(fd.load_dataset(tmp_path, split="test")[0], data.X_test)
-    np.testing.assert_array_equal(load_inputs([lone], sample_shape=(64, 51)).X, data.X_test)
+    np.testing.assert_array_equal(load_input(lone, sample_shape=(64, 51)).X, data.X_test)
 
 
 def test_dark_on_light_is_inverted_for_a_model_of_light_on_dark(tmp_path):
     paths = [save(tmp_path / "1.png", 255 - DIGIT), save(tmp_path / "2.png", DIGIT)]
-    samples = load_inputs([tmp_path], sample_shape=(784,), background=background_of(DIGITS))
+    samples = load_input(tmp_path, sample_shape=(784,), background=background_of(DIGITS))
     np.testing.assert_array_equal(samples.X, [DIGIT.ravel()] * 2)
     assert samples.names == list(map(str, paths))
     assert samples.y is None
 
 
 def test_only_pictures_unlike_the_training_data_are_framed(tmp_path):
-    paths = [save(tmp_path / "1.png", np.pad(DIGIT, (30, 0))), save(tmp_path / "2.png", DIGIT)]
-    samples = load_inputs(paths, sample_shape=(28, 28), frame=lambda picture: picture[30:, 30:])
+    save(tmp_path / "1.png", np.pad(DIGIT, (30, 0)))
+    save(tmp_path / "2.png", DIGIT)
+    samples = load_input(tmp_path, sample_shape=(28, 28), frame=lambda picture: picture[30:, 30:])
     np.testing.assert_array_equal(samples.X, [DIGIT] * 2)
 
 
@@ -125,7 +127,7 @@ def test_a_picture_beside_class_folders_is_predicted_but_not_trained_on(tmp_path
     for name in ["a/1.png", "b/1.png", "cover.png"]:
         save(tmp_path / name, DIGIT)
     assert fd.load_dataset(tmp_path)[1].tolist() == ["a", "b"]
-    assert len(load_inputs([tmp_path]).X) == 3
+    assert len(load_input(tmp_path).X) == 3
 
 
 def test_backgrounds():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import fastdigits as fd
-from fastdigits.datasets import load_inputs, load_train_test, load_training
+from fastdigits.datasets import load_input, load_train_test, load_training
 
 X = np.random.default_rng(0).integers(0, 256, (30, 4, 4), dtype=np.uint8)
 Y = np.arange(30) % 3
@@ -163,13 +163,13 @@ def test_a_kaggle_folder(tmp_path):
     assert "test.csv has no labels" in load_train_test([tmp_path]).note
     with pytest.raises(ValueError, match=r"test\.csv: has no labels.*predict"):
         load_train_test([train, test])
-    np.testing.assert_array_equal(load_inputs([tmp_path], sample_shape=(4, 4)).X, X[:5])
+    np.testing.assert_array_equal(load_input(tmp_path, sample_shape=(4, 4)).X, X[:5])
 
 
-def test_inputs_of_several_kinds_are_joined(tmp_path):
-    paths = write(tmp_path, ["a.npy", "b.idx", "c.csv"], [X[0], X[1:5], X[5:]])
-    samples = load_inputs(paths, sample_shape=(16,))
-    np.testing.assert_array_equal(samples.X, X.reshape(30, 16))
+def test_one_sample_saved_on_its_own(tmp_path):
+    np.save(tmp_path / "a.npy", X[0])
+    samples = load_input(tmp_path / "a.npy", sample_shape=(16,))
+    np.testing.assert_array_equal(samples.X, X[:1].reshape(1, 16))
     assert samples.y is None
 
 

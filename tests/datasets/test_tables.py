@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import fastdigits as fd
-from fastdigits.datasets import load_inputs
+from fastdigits.datasets import load_input
 from fastdigits.datasets.tables import dialect, rows
 
 IMAGES, LABELS = fd.load_dataset("sample", split="test")
@@ -130,7 +130,7 @@ def test_a_few_rows(saved, count):
 @pytest.mark.parametrize("index", [False, True])
 def test_without_labels(saved, header, index):
     path = saved(PIXELS.to_csv(header=header, index=index))
-    samples = load_inputs([path], sample_shape=(7, 7))
+    samples = load_input(path, sample_shape=(7, 7))
     np.testing.assert_array_equal(samples.X, X.reshape(70, 7, 7))
     assert samples.y is None
     with pytest.raises(ValueError, match=r"no labels.*--label-column"):
@@ -140,7 +140,7 @@ def test_without_labels(saved, header, index):
 @pytest.mark.parametrize("frame", [FIRST, LAST])
 def test_labels_left_blank_and_ids(saved, frame):
     content = frame.assign(label="").set_axis(range(100, 170)).to_csv(index_label="id")
-    samples = load_inputs([saved(content)], sample_shape=(49,))
+    samples = load_input(saved(content), sample_shape=(49,))
     np.testing.assert_array_equal(samples.X, X)
     assert samples.y is None
     assert samples.names == [str(i) for i in range(100, 170)]

@@ -1,5 +1,6 @@
 """Loads a command's DATA as its options ask."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,21 +10,24 @@ from fastdigits._arrays import Array
 from fastdigits._progress import progress_bar
 from fastdigits.cli.terminal import say, shows_progress
 from fastdigits.datasets import Samples, TrainTest
+from fastdigits.datasets.layout import are_pair
+from fastdigits.datasets.loading import Columns
 from fastdigits.recipes.inputs import Form
 
 Options = dict[str, Any]
 
 
-def load_training(options: Options, *, photographs: bool = False) -> tuple[Array, Array]:
+def load_training(options: Options, *, photographs: bool = False) -> tuple[Array, Array, Columns]:
     """Return the training part; where there is no test part, that is every sample."""
-    X, y = datasets.load_training(options["sources"], **_reading(options, photographs))
-    return _training_samples(X, y, options)
+    X, y, columns = datasets.load_training(options["sources"], **_reading(options, photographs))
+    return *_training_samples(X, y, options), columns
 
 
 def load_for_tuning(options: Options) -> tuple[Array, Array]:
     """Return the samples that `evaluate` would train on."""
-    if len(options["sources"]) != 1:
-        return load_training(options)
+    sources = options["sources"]
+    if len(sources) != 1 and not (len(sources) == 2 and are_pair(*map(Path, sources))):
+        return load_training(options)[:2]
     data = _both_parts(options, photographs=False)
     return _training_samples(data.X_train, data.y_train, options)
 
@@ -31,17 +35,11 @@ def load_for_tuning(options: Options) -> tuple[Array, Array]:
 def load_train_test(options: Options, *, photographs: bool = False) -> TrainTest:
     """Return both parts in one form, and tell the user what was done to get them."""
     X, y, X_test, y_test, note = _both_parts(options, photographs)
-    sources, form = options["sources"], Form.of(X)
     if not note:
+        sources = options["sources"]
         test_source = sources[len(sources) // 2] if sources else "sample"
-        if not np.isin(y_test, y).any():
-            raise ValueError(
-                f"{test_source}: none of the test labels (such as {y_test[0]}) is among the "
-                f"training labels (such as {y[0]})"
-            )
-        if len(sources) == 2 and form.framed and not Form.of(X_test).framed:
-            X_test = _both_parts(options, photographs, frame=_frame).X_test
-        X_test, note = _rescaled(X_test, form, test_source, options)
+        _check_classes(y_test, y, test_source)
+        X_test, note = _rescaled(X_test, Form.of(X), test_source, options)
     X_test, y_test = X_test[: options["test_size"]], y_test[: options["test_size"]]
     X_test = _framed(X_test) if options["frame"] else X_test
     return TrainTest(*_training_samples(X, y, options), X_test, y_test, note)
@@ -49,9 +47,10 @@ def load_train_test(options: Options, *, photographs: bool = False) -> TrainTest
 
 def load_input(source: str, form: Form, options: Options) -> Samples:
     """Return the samples of one source, in the form of a model's training set."""
-    samples = datasets.load_inputs(
-        [source],
+    samples = datasets.load_input(
+        source,
         sample_shape=form.shape,
+        columns=form.columns,
         background=form.background,
         frame=_frame if form.framed else None,
         **_reading(options, photographs=form.shape is None),
@@ -70,12 +69,28 @@ def _reading(options: Options, photographs: bool) -> Options:
     }
 
 
-def _both_parts(options: Options, photographs: bool, **more: Any) -> TrainTest:
+def _both_parts(options: Options, photographs: bool) -> TrainTest:
     reading = _reading(options, photographs)
-    data = datasets.load_train_test(options["sources"], seed=options["seed"], **reading, **more)
+    data = datasets.load_train_test(
+        options["sources"], seed=options["seed"], frame=_frame, **reading
+    )
     if data.note:
         say(data.note)
     return data
+
+
+def _check_classes(y_test: Array, y: Array, source: str) -> None:
+    unknown = y_test[~np.isin(y_test, y)]
+    if len(unknown) == len(y_test):
+        raise ValueError(
+            f"{source}: none of the test labels (such as {y_test[0]}) is among the "
+            f"training labels (such as {y[0]})"
+        )
+    if len(unknown):
+        say(
+            f"{source}: {len(unknown):,} samples have labels that the training set lacks "
+            f"(such as {unknown[0]}), and count as errors"
+        )
 
 
 def _training_samples(X: Array, y: Array, options: Options) -> tuple[Array, Array]:

@@ -10,6 +10,7 @@ import click
 
 from fastdigits.augmentation import KINDS
 from fastdigits.cli.terminal import shows_progress
+from fastdigits.datasets.layout import is_read_from
 from fastdigits.recipes.models import MODELS, OPTIONS
 from fastdigits.recipes.training import Plan
 
@@ -62,9 +63,12 @@ class OutputFile(click.Path):
         return super().convert(value, param, ctx)
 
 
-def refuse_to_overwrite(output: Path | None, inputs: tuple[str, ...]) -> None:
+def refuse_to_overwrite(output: Path | None, sources: tuple[str, ...], *files: str) -> None:
     """Stop a slip of the hand from replacing the data or the model with a result."""
-    if output and output.is_file() and any(Path(p).exists() and output.samefile(p) for p in inputs):
+    if not output or not output.is_file():
+        return
+    is_data = any(is_read_from(output, Path(source).expanduser()) for source in sources)
+    if is_data or any(map(output.samefile, files)):
         raise ValueError(f"{output} is one of the inputs: choose another name for the output")
 
 
@@ -103,7 +107,7 @@ def _model_option(name: str) -> Decorator[Any]:
 json_option = option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 deskew_option = option("--deskew", is_flag=True, help="Centre and straighten each image.")
 keep_scale_option = option(
-    "--keep-scale", is_flag=True, help="Do not convert pixels to the scale of the training set."
+    "--keep-scale", is_flag=True, help="Do not rescale or invert arrays to match the training set."
 )
 
 input_options = _together(

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from fastdigits._files import replacing
 from fastdigits.cli import options as shared
 from fastdigits.cli.data import load_input
 from fastdigits.cli.terminal import say, shows_progress
+from fastdigits.datasets.labels import spelled_like
 from fastdigits.recipes.inputs import Form
 from fastdigits.recipes.training import set_everywhere
 
@@ -39,14 +41,16 @@ def predict(model_file: str, output: Path | None, **options: Any) -> None:
       fastdigits predict model.npz test.csv -o submission.csv
       fastdigits predict model.npz scans/ seven.png
     """
-    shared.refuse_to_overwrite(output, (model_file, *options["sources"]))
     model = fd.load_model(model_file)
+    shared.refuse_to_overwrite(output, options["sources"], model_file)
     if not hasattr(model, "classes_"):
         raise ValueError(f"{model_file} holds a {type(model).__name__}, which is not a classifier")
     form = Form.recorded_in(model)
     # One by one, because each source may have a scale of its own.
     parts = [load_input(source, form, options) for source in options["sources"]]
     set_everywhere(model, verbose=shows_progress())
+    # The loader has put the columns in the order of the model's names.
+    warnings.filterwarnings("ignore", "X does not have valid feature names")
     predicted = model.predict(np.concatenate([part.X for part in parts]))
 
     table = _as_csv(_identifiers(parts, options["sources"]), predicted.tolist())
@@ -56,9 +60,9 @@ def predict(model_file: str, output: Path | None, **options: Any) -> None:
         say(f"Wrote {len(predicted):,} predictions to {output}")
     else:
         click.echo(table, nl=False)
-    truth = [part.y.astype(str) for part in parts if part.y is not None]
-    if len(truth) == len(parts) and np.isin(truth[0], model.classes_.astype(str)).any():
-        right = np.concatenate(truth) == predicted.astype(str)
+    truth = [spelled_like(part.y, model.classes_) for part in parts if part.y is not None]
+    if len(truth) == len(parts) and np.isin(truth[0].astype(str), model.classes_.astype(str)).any():
+        right = np.concatenate(truth, dtype=str) == predicted.astype(str)
         say(f"The input has labels: {right.sum():,} of {len(right):,} agree ({right.mean():.2%})")
 
 

@@ -29,8 +29,8 @@ def train(model: str, output: Path, **options: Any) -> None:
     """
     plan = shared.plan_from(options, model)
     shared.refuse_to_overwrite(output, options["sources"])
-    X, y = load_training(options, photographs=plan.recipe.photographs)
-    fitted = plan.fit(X, y)
+    X, y, columns = load_training(options, photographs=plan.recipe.photographs)
+    fitted = plan.fit(X, y, columns)
     set_everywhere(fitted.model, verbose=False)
     fitted.model.predict(X[:1])  # some options, such as a k that is too large, fail only here
     fd.save_model(fitted.model, output)

@@ -5,12 +5,11 @@ make up the training and test parts, and `parts` to read one through the module 
 `idx`, `npz`, `tables` or `folders`. Pillow and pooch are imported only when they are needed.
 """
 
-from fastdigits.datasets.folders import background_of
 from fastdigits.datasets.idx import read_idx, write_idx
 from fastdigits.datasets.loading import (
     TrainTest,
     load_dataset,
-    load_inputs,
+    load_input,
     load_train_test,
     load_training,
 )
@@ -20,9 +19,8 @@ from fastdigits.datasets.records import Samples
 __all__ = [
     "Samples",
     "TrainTest",
-    "background_of",
     "load_dataset",
-    "load_inputs",
+    "load_input",
     "load_train_test",
     "load_training",
     "open_picture",

@@ -1,7 +1,6 @@
 """Folders of pictures, and the one way in which pictures become rows of pixels for a model."""
 
 import re
-from collections.abc import Sequence
 from math import prod
 from pathlib import Path
 
@@ -9,12 +8,11 @@ import numpy as np
 
 from fastdigits._arrays import Array
 from fastdigits._progress import progress_bar
+from fastdigits.datasets.appearance import background_of_image, square_layout, survey
 from fastdigits.datasets.files import DataError, check_size
 from fastdigits.datasets.pictures import is_picture, open_picture
-from fastdigits.datasets.records import Options, Samples, square_layout
+from fastdigits.datasets.records import Options, Samples
 
-# How many evenly spaced samples stand for a whole set when its size or background is judged.
-_SURVEYED = 64
 # Pictures of mixed sizes are photos or scans, and a pixel model gains nothing from more than this.
 _LONGEST_SIDE = 64
 
@@ -47,7 +45,7 @@ def list_pictures(folder: Path, *, unsorted: bool = False) -> tuple[list[Path], 
     return [path for paths in classes.values() for path in paths], labels
 
 
-def read_pictures(paths: Sequence[Path], labels: Array | None, options: Options) -> Samples:
+def read_pictures(paths: list[Path], labels: Array | None, options: Options) -> Samples:
     """Stack pictures of any sizes and modes in the shape that `options` asks for, or their own."""
     names = [str(path) for path in paths]
     if options.as_paths:
@@ -65,35 +63,14 @@ def read_pictures(paths: Sequence[Path], labels: Array | None, options: Options)
     return Samples(pixels, labels, names)
 
 
-def common_shape(paths: Sequence[Path]) -> tuple[int, ...]:
+def common_shape(paths: list[Path]) -> tuple[int, ...]:
     """Return the pictures' size, or if they differ their median size, shrunk; colour if any is."""
-    shapes = [open_picture(path).shape for path in paths[:: -(-len(paths) // _SURVEYED)]]
+    shapes = [open_picture(path).shape for path in survey(paths)]
     sizes = np.array([shape[:2] for shape in shapes])
     size = np.sort(sizes, axis=0)[len(sizes) // 2]
     if (sizes != size).any() and size.max() > _LONGEST_SIDE:
         size = np.maximum(1, size * _LONGEST_SIDE // size.max())
     return (*size.tolist(), 3) if any(len(shape) == 3 for shape in shapes) else tuple(size.tolist())
-
-
-def background_of(samples: Array) -> str | None:
-    """Return "dark" or "light" if nearly all the samples are marks on such a ground, else None."""
-    layout = samples.shape[1:] if samples.ndim != 2 else square_layout(samples.shape[1])
-    if not layout or samples.size == 0:
-        return None
-    survey = samples[:: -(-len(samples) // _SURVEYED)].reshape(-1, *layout)
-    grounds = [_background(image) for image in survey]
-    return next((g for g in ("dark", "light") if grounds.count(g) >= 0.95 * len(grounds)), None)
-
-
-def _background(image: Array) -> str | None:
-    """Judge by the border. Paper is plain, but may be far from the lightest value."""
-    low, high = float(image.min()), float(image.max())
-    border = np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
-    darker, middle, lighter = np.percentile(border.astype(np.float64), [25, 50, 75])
-    if middle - low < (high - low) / 4:
-        return "dark"
-    is_plain = lighter - darker < (high - low) / 3
-    return "light" if is_plain and high - middle < (high - low) / 2 else None
 
 
 def _prepare(path: Path, shape: tuple[int, ...], options: Options) -> Array:
@@ -106,9 +83,11 @@ def _prepare(path: Path, shape: tuple[int, ...], options: Options) -> Array:
         layout = pixels.shape if pixels.size == shape[0] else square_layout(shape[0])
     if layout is None or layout[2:] not in ((), (1,), (3,)):
         raise DataError(path, f"cannot turn a picture into a sample of shape {shape}")
-    inverted = options.background and _background(pixels) not in (options.background, None)
+    inverted = options.background and background_of_image(pixels) not in (options.background, None)
     if options.frame and (inverted or pixels.shape[:2] != layout[:2]):
         pixels = options.frame(pixels)
+        if pixels.shape != layout[:2]:  # sets smaller than MNIST have no margin
+            pixels = pixels[4:25, 4:25]
     elif inverted:
         pixels = pixels.max() - pixels if options.background == "dark" else 255 - pixels
     image = Image.fromarray(pixels).convert("RGB" if layout[2:] == (3,) else "L")

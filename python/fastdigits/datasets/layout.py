@@ -45,6 +45,16 @@ def find_parts(path: Path) -> dict[str, Part]:
     return {"all": Part(path, _labels_beside(path))}
 
 
+def is_read_from(file: Path, source: Path) -> bool:
+    """Tell whether an existing file is the source, or holds some of its samples or labels."""
+    if not source.exists():
+        return False
+    if file.samefile(source) or (is_picture(file) and source.resolve() in file.resolve().parents):
+        return True
+    paths = (path for part in find_parts(source).values() for path in (part.path, part.labels))
+    return any(path and file.samefile(path) for path in paths)
+
+
 def format_of(path: Path) -> str:
     """Return "picture", "idx", "npy", "npz" or "table"."""
     if path.exists() and not path.is_file():
@@ -157,6 +167,8 @@ def _archive_parts(path: Path, names: list[str]) -> dict[str, Part]:
         return {"all": Part(path, arrays=("arr_0", "arr_1"))}
     samples = [name for name in names if not _names_labels(name)]
     samples = [name for name in samples if _words(name) & _SAMPLE_WORDS] or samples
+    if set(samples) == {"data", "images"}:  # scikit-learn's sets hold the pixels twice
+        samples = ["images"]
     parts = {split_of(n): Part(path, arrays=(n, _labels_for(n, names))) for n in samples}
     if not parts or len(parts) < len(samples):
         raise DataError(

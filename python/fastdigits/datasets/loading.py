@@ -11,11 +11,16 @@ import numpy as np
 
 from fastdigits._arrays import Array
 from fastdigits.datasets import catalogue
+from fastdigits.datasets.appearance import background_of, is_framed
 from fastdigits.datasets.files import DataError, Source
-from fastdigits.datasets.folders import background_of, common_shape, list_pictures
-from fastdigits.datasets.layout import Part, are_pair, find_parts, split_of
+from fastdigits.datasets.folders import common_shape, list_pictures
+from fastdigits.datasets.labels import spelled_like
+from fastdigits.datasets.layout import Part, are_pair, find_parts, format_of, split_of
 from fastdigits.datasets.parts import read_part
 from fastdigits.datasets.records import Options, Samples
+from fastdigits.datasets.tables import read_headings
+
+Columns = tuple[str, ...] | None  # a table's headings
 
 TEST_FRACTION = 0.2
 
@@ -80,14 +85,12 @@ def load_dataset(
         part = parts.get("all")
     if part is None:
         raise DataError(source, f"has no {split} part, only: {', '.join(parts)}")
-    if split == "test" and "train" in parts and parts["train"].path.is_dir() and not as_paths:
-        # Pictures of mixed sizes must come out in the shape that the training part has.
-        training_pictures = list_pictures(parts["train"].path)[0]
-        options = replace(options, sample_shape=common_shape(training_pictures))
-    return _labelled(part, options)
+    if split == "test" and "train" in parts and not as_paths:
+        options = _like_training(parts["train"], part, options)
+    return _labelled(part, options)[:2]
 
 
-def load_training(sources: Sequence[Source], **options: Any) -> tuple[Array, Array]:
+def load_training(sources: Sequence[Source], **options: Any) -> tuple[Array, Array, Columns]:
     """Load every row of the training part of a command's DATA. `options` are those of `Options`."""
     reading = Options(**options)
     return _labelled(_resolve(sources, ["train"], reading)[0], reading)
@@ -97,49 +100,38 @@ def load_train_test(sources: Sequence[Source], *, seed: int = 0, **options: Any)
     """Load a command's DATA: nothing, a name or path, two paths, or four IDX files.
 
     If there is no labelled test part, a fifth of each class is held out, chosen by `seed`. Test
-    samples come in the shape of the training samples. `options` are those of `Options`.
+    samples come in the shape of the training samples, and their labels in the same spelling.
+    `options` are those of `Options`.
     """
     reading = Options(**options)
     train, test = _resolve(sources, ["train", "test"], reading)
-    X, y = _labelled(train, replace(reading, frame=None))
+    X, y, columns = _labelled(train, replace(reading, frame=None))
     if test is None:
         return _hold_out(X, y, seed, f"{train.path} has no test part")
     if not reading.as_paths:
-        # Test pictures are prepared as the training pictures were, which is without framing.
-        frame = None if train.path.is_dir() else reading.frame
-        background = background_of(X)
-        reading = replace(reading, sample_shape=X.shape[1:], background=background, frame=frame)
-    X_test, y_test, _ = read_part(test, reading)
+        reading = replace(
+            reading,
+            sample_shape=X.shape[1:],
+            columns=columns,
+            background=background_of(X),
+            frame=reading.frame if is_framed(X) else None,
+        )
+    X_test, y_test, *_ = read_part(test, reading)
     if y_test is None and len(sources) == 1:
         return _hold_out(X, y, seed, f"{test.path} has no labels")
     if y_test is None:
         raise DataError(test.path, "has no labels to test against: use `train`, then `predict`")
-    if "U" in (y.dtype.kind, y_test.dtype.kind):  # one part may happen to have only digit classes
-        y, y_test = y.astype(str), y_test.astype(str)
-    return TrainTest(X, y, X_test, y_test)
+    y_test = spelled_like(y_test, y)
+    return TrainTest(X, y.astype(str) if y_test.dtype.kind == "U" else y, X_test, y_test)
 
 
-def load_inputs(sources: Sequence[Source], **options: Any) -> Samples:
-    """Load samples to predict, labelled or not, from files, folders and the test parts of sets.
+def load_input(source: Source, **options: Any) -> Samples:
+    """Load samples to predict, labelled or not, from a file, a folder or the test part of a set.
 
-    `options` are those of `Options`; pass the model's `sample_shape` and `background`, or
-    `as_paths`. Labels come back if every source has them, and names if any source has them.
+    `options` are those of `Options`; pass what the model was trained on, or `as_paths`.
     """
     reading = Options(**options)
-    loaded = [read_part(_testing(source, reading), reading, unsorted=True) for source in sources]
-    if len(loaded) == 1:
-        return loaded[0]
-    labels = [samples.y for samples in loaded if samples.y is not None]
-    names = [
-        name
-        for source, samples in zip(sources, loaded, strict=True)
-        for name in samples.names or [f"{source}:{row + 1}" for row in range(len(samples.X))]
-    ]
-    return Samples(
-        np.concatenate([samples.X for samples in loaded]),
-        np.concatenate(labels) if len(labels) == len(loaded) else None,
-        names if any(samples.names for samples in loaded) else None,
-    )
+    return read_part(_testing(source, reading), reading, unsorted=True)
 
 
 def _find(source: Source, splits: Sequence[str], options: Options) -> dict[str, Part]:
@@ -150,6 +142,17 @@ def _find(source: Source, splits: Sequence[str], options: Options) -> dict[str, 
         cause = f"No such file, folder or data set ({', '.join(catalogue.NAMES)})"
         raise FileNotFoundError(errno.ENOENT, cause, os.fspath(source))
     return find_parts(path)
+
+
+def _like_training(train: Part, test: Part, options: Options) -> Options:
+    """Ask for the training part's size of picture or order of columns, reading little of it."""
+    if train.path.is_dir():
+        return replace(options, sample_shape=common_shape(list_pictures(train.path)[0]))
+    if test.path.is_file() and format_of(train.path) == format_of(test.path) == "table":
+        ours, theirs = (read_headings(part.path, options.header) for part in (train, test))
+        if ours != theirs:
+            return replace(options, columns=read_part(train, options).columns)
+    return options
 
 
 def _training(parts: dict[str, Part]) -> Part | None:
@@ -183,15 +186,15 @@ def _resolve(
     return train, parts.get("test") or parts.get("validation")
 
 
-def _labelled(part: Part, options: Options) -> tuple[Array, Array]:
-    X, y, _ = read_part(part, options)
+def _labelled(part: Part, options: Options) -> tuple[Array, Array, Columns]:
+    X, y, _, columns = read_part(part, options)
     if y is None:
         raise DataError(
             part.path,
             "found no labels. Pictures need a folder for each class, and arrays a labels file "
             "beside them; if a table has labels, name them with label_column= (--label-column)",
         )
-    return X, y
+    return X, y, columns
 
 
 def _hold_out(X: Array, y: Array, seed: int, reason: str) -> TrainTest:

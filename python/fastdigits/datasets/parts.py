@@ -11,12 +11,11 @@ from fastdigits.datasets import emnist
 from fastdigits.datasets.files import DataError
 from fastdigits.datasets.folders import list_pictures, read_pictures
 from fastdigits.datasets.idx import read_idx
+from fastdigits.datasets.labels import checked_labels
 from fastdigits.datasets.layout import Part, format_of
 from fastdigits.datasets.npz import array_names, read_npy, read_npz
 from fastdigits.datasets.records import Options, Samples
 from fastdigits.datasets.tables import read_label_table, read_table
-
-_QMNIST_COLUMNS = 8  # the class, then facts about the writer
 
 
 def read_part(part: Part, options: Options, *, unsorted: bool = False) -> Samples:
@@ -31,28 +30,32 @@ def read_part(part: Part, options: Options, *, unsorted: bool = False) -> Sample
     if kind == "picture":
         return read_pictures([path], None, options)
     if options.as_paths:
-        raise DataError(path, "this model needs pictures, or a folder of them for each class")
+        raise DataError(path, "not pictures, which --frame and --model objects need")
 
-    y, names = None, None
-    if kind == "table":
-        if part.labels and options.label_column is None:
-            options = replace(options, label_column="none")
-        X, y, names = read_table(path, options)
-    elif part.arrays:
-        X = read_npz(path, part.arrays[0])
-        y = read_npz(path, part.arrays[1]) if part.arrays[1] else None
-    else:
-        X = _read_array(path)
+    X, y, names, columns = samples = _read_file(part, kind, options)
     X = _checked_samples(path, X, options.sample_shape)
     if part.labels and y is None:
-        y = _read_array(part.labels)
+        is_table = format_of(part.labels) == "table"
+        y = read_label_table(part.labels, samples) if is_table else _read_array(part.labels)
     if y is not None:
-        y = _checked_labels(part.labels or path, y)
+        y = checked_labels(part.labels or path, y)
         if len(X) != len(y):
             where = f" in {part.labels}" if part.labels else ""
             raise DataError(path, f"{len(X)} images but {len(y)} labels{where}")
     X, y = emnist.correct(path, X, y)
-    return Samples(X.reshape(len(X), *(options.sample_shape or X.shape[1:])), y, names)
+    return Samples(X.reshape(len(X), *(options.sample_shape or X.shape[1:])), y, names, columns)
+
+
+def _read_file(part: Part, kind: str, options: Options) -> Samples:
+    if kind == "table":
+        if part.labels and options.label_column is None:
+            options = replace(options, label_column="none")
+        return read_table(part.path, options)
+    if part.arrays:
+        samples, labels = part.arrays
+        y = read_npz(part.path, labels) if labels else None
+        return Samples(read_npz(part.path, samples), y)
+    return Samples(_read_array(part.path))
 
 
 def _read_array(path: Path) -> Array:
@@ -61,8 +64,6 @@ def _read_array(path: Path) -> Array:
             return read_npy(path)
         case "npz":
             return read_npz(path, array_names(path)[0])
-        case "table":
-            return read_label_table(path)
         case _:
             return read_idx(path)
 
@@ -70,6 +71,8 @@ def _read_array(path: Path) -> Array:
 def _checked_samples(path: Path, X: Array, shape: tuple[int, ...] | None) -> Array:
     if shape and X.size == prod(shape) and X.shape[:1] != (1,):  # one sample, saved on its own
         X = X[None]
+    if X.ndim == 4 and X.shape[1] == 1:  # PyTorch puts the channel first
+        X = X[:, 0]
     if X.ndim == 1:
         raise DataError(path, "holds labels, not images: are the images and labels swapped?")
     if not 2 <= X.ndim <= 4 or X.dtype.kind not in "buif" or X.size == 0:
@@ -89,24 +92,3 @@ def _checked_samples(path: Path, X: Array, shape: tuple[int, ...] | None) -> Arr
 def _image_axes(shape: tuple[int, ...]) -> list[int]:
     axes = [size for size in shape if size > 1]
     return axes if len(axes) > 1 else []
-
-
-def _checked_labels(path: Path, y: Array) -> Array:
-    if y.ndim == 2 and y.dtype.kind in "buif" and y.shape[1] > 1:
-        if np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all():
-            y = y.argmax(axis=1)
-        elif y.shape[1] == _QMNIST_COLUMNS and y.dtype == np.int32:
-            y = y[:, 0]
-    if y.ndim == 2 and 1 in y.shape:
-        y = y.ravel()
-    if y.ndim != 1:
-        raise DataError(
-            path, f"labels cannot have the shape {y.shape}: are the images and labels swapped?"
-        )
-    if y.dtype.kind in "SU":
-        return y.astype(str)
-    if y.dtype.kind == "b" or y.dtype == np.uint64:
-        return y
-    if y.dtype.kind in "ui" or (y.dtype.kind == "f" and (abs(y) < 2**63).all() and not any(y % 1)):
-        return y.astype(np.int64)
-    raise DataError(path, "labels must be whole numbers or text")

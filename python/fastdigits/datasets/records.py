@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import isqrt
 from typing import NamedTuple
 
 from fastdigits._arrays import Array
 
 
 class Samples(NamedTuple):
-    """Samples, their labels if they have any, and a name for each: a path, or a table's id."""
+    """Samples, and whatever else their source says about them."""
 
     X: Array
     y: Array | None = None
-    names: list[str] | None = None
+    names: list[str] | None = None  # of each sample: a path, or a table's id
+    columns: tuple[str, ...] | None = None  # of each value: a table's headings
 
 
 @dataclass(frozen=True)
@@ -33,11 +33,13 @@ class Options:
     sample_shape : tuple of int
         The shape of one of the model's samples, such as (784,) or (28, 28). Pictures are resized
         to it, other samples must have as many values, and it tells whether a table has labels.
+    columns : tuple of str
+        The headings of the training table. A table that has them all is read in their order.
     background : "dark" or "light"
         `background_of` the model's training samples. Pictures with the other one are inverted.
     frame : callable
-        Turns a picture that lacks the model's size or background into one that has them, in place
-        of plain resizing and inversion.
+        Redraws a picture as MNIST would hold it. It takes the place of plain resizing and inversion
+        for pictures that lack the model's size or background.
     """
 
     label_column: str | int | None = None
@@ -45,14 +47,6 @@ class Options:
     as_paths: bool = False
     progress: bool = False
     sample_shape: tuple[int, ...] | None = None
+    columns: tuple[str, ...] | None = None
     background: str | None = None
     frame: Callable[[Array], Array] | None = None
-
-
-def square_layout(width: int) -> tuple[int, ...] | None:
-    """Return the shape of the square image, grey or colour, that has `width` values, if any."""
-    if (side := isqrt(width)) ** 2 == width:
-        return (side, side)
-    if 3 * (side := isqrt(width // 3)) ** 2 == width:
-        return (side, side, 3)
-    return None

@@ -11,16 +11,13 @@ from typing import Any
 import numpy as np
 
 from fastdigits._arrays import Array
-from fastdigits.datasets import background_of
-from fastdigits.datasets.records import square_layout
+from fastdigits.datasets.appearance import background_of, corner_value, is_framed, layout_of
 
 Range = tuple[float, float]
 
 _PIXEL_SCALES = ((0, 1), (-1, 1), (0, 16), (0, 255), (0, 65535))
-_FEWEST_PIXELS = 64  # a shorter row is measurements, even if its length is a square
 # Ranges whose widths differ by less than one factor agree; by more than the other, they clash.
 _NEAR, _FAR = 4, 8
-_MNIST_SIDE = 28
 
 
 @dataclass(frozen=True)
@@ -30,13 +27,15 @@ class Form:
     shape: tuple[int, ...] | None = None  # of one sample; photographs have none
     values: Range | None = None
     background: str | None = None
-    framed: bool = False  # centred in a blank margin, as MNIST's digits are
+    framed: bool = False  # marks of one size and place, as MNIST's digits are
+    corner: float | None = None  # the usual value there
+    columns: tuple[str, ...] | None = None  # a table's headings
 
     @classmethod
-    def of(cls, X: Array) -> "Form":
+    def of(cls, X: Array, columns: tuple[str, ...] | None = None) -> "Form":
         if X.dtype.kind == "U":  # the paths of photographs
             return cls()
-        return cls(X.shape[1:], _range(X), background_of(X), _is_framed(X))
+        return cls(X.shape[1:], _range(X), background_of(X), is_framed(X), corner_value(X), columns)
 
     @classmethod
     def recorded_in(cls, model: Any) -> "Form":
@@ -46,9 +45,11 @@ class Form:
                 return cls(**model.trained_on_)
             except TypeError as error:
                 raise ValueError(f"The model's trained_on_ is damaged: {error}") from None
+        columns = tuple(getattr(model, "feature_names_in_", ())) or None
         if hasattr(model, "references_"):
-            return cls.of(model.references_)
-        return cls((model.n_features_in_,) if hasattr(model, "n_features_in_") else None)
+            return cls.of(model.references_, columns)
+        shape = (model.n_features_in_,) if hasattr(model, "n_features_in_") else None
+        return cls(shape, columns=columns)
 
     def record(self, model: Any) -> None:
         model.trained_on_ = asdict(self)
@@ -56,9 +57,7 @@ class Form:
     @property
     def layout(self) -> tuple[int, ...] | None:
         """The shape of a sample as an image, or None if it is no image."""
-        if self.shape is None or len(self.shape) > 1:
-            return self.shape
-        return square_layout(self.shape[0]) if self.shape[0] >= _FEWEST_PIXELS else None
+        return layout_of(self.shape) if self.shape else None
 
     @property
     def pixel_span(self) -> float:
@@ -68,34 +67,56 @@ class Form:
         return 1
 
     def rescale(self, X: Array) -> tuple[Array, str | None]:
-        """Return X on this form's scale, and a note for the user if there is anything to say.
+        """Return X on this form's scale and background, and perhaps a note for the user.
 
         Images on a scale that is far off, and cannot be converted, raise ValueError.
         """
         if self.shape is None:
             return X, None
-        values = _range(X)
         if self.values is None:
-            return X, f"values run {_words(values)}; the model does not record what it expects"
-        if _width(values) == 0 or _width(self.values) == 0:
+            return X, f"values run {_words(_range(X))}; the model does not record what it expects"
+        if X.min() == X.max() or _width(self.values) == 0:
             return X, None
-        off_by = _ratio(values, self.values)
-        ours, theirs = _scale_of(self.values), _scale_of(values)
-        if self.layout and ours and theirs and ours != theirs:
-            gain = _width(ours) / _width(theirs)
-            if _ratio((values[0] * gain, values[1] * gain), self.values) < min(off_by, _NEAR):
-                converted = (X.astype(np.float64) - theirs[0]) * gain + ours[0]
-                note = (
-                    f"pixels run {_words(theirs)}: rescaled to run {_words(ours)}, as in training"
-                )
-                # Rounding restores bytes exactly, and they take the faster paths.
-                return converted.round() if ours[1] >= 255 else converted, note
-        if off_by < _FAR:
-            return X, None
+        notes = []
+        if self.layout and (scales := _scales_to_convert(_range(X), self.values)):
+            theirs, ours = scales
+            X = (X.astype(np.float64) - theirs[0]) * (_width(ours) / _width(theirs)) + ours[0]
+            # Rounding restores bytes exactly, and they take the faster paths.
+            X = X.round() if ours[1] >= 255 else X
+            notes.append(f"pixels run {_words(theirs)}: rescaled to run {_words(ours)}")
+        values = _range(X)
         mismatch = f"values run {_words(values)}, but in training {_words(self.values)}"
-        if self.layout:
+        is_far = _ratio(values, self.values) >= _FAR
+        if not self.layout:
+            return X, mismatch if is_far else None
+        if self.background and (theirs_is := background_of(X)) not in (self.background, None):
+            low, high = self.values
+            X = (values[1] + low if self.background == "dark" else values[0] + high) - X
+            notes.append(f"the background is {theirs_is}: inverted to be {self.background}")
+        if is_far or self._is_shifted(X, values):
             raise ValueError(f"{mismatch}: put them on one scale, or pass --keep-scale")
-        return X, mismatch
+        return X, ", and ".join(notes) + ", as in training" if notes else None
+
+    def _is_shifted(self, X: Array, values: Range) -> bool:
+        """Tell whether a mean was subtracted from only one of X and the training set."""
+        corner = corner_value(X)
+        if not self.background or not self.values or self.corner is None or corner is None:
+            return False
+        # Paper and blackboards come in many shades, but none of them is negative.
+        is_centred = min(corner, self.corner) < 0
+        narrower = min(_width(values), _width(self.values))
+        has_other_width = _ratio(values, self.values) > 2
+        return is_centred and (abs(corner - self.corner) > narrower / 8 or has_other_width)
+
+
+def _scales_to_convert(values: Range, wanted: Range) -> tuple[Range, Range] | None:
+    """Return the usual scales of both, if going from one to the other brings them together."""
+    theirs, ours = _scale_of(values), _scale_of(wanted)
+    if not theirs or not ours or theirs == ours:
+        return None
+    gain = _width(ours) / _width(theirs)
+    after = _ratio((values[0] * gain, values[1] * gain), wanted)
+    return (theirs, ours) if after < min(_ratio(values, wanted), _NEAR) else None
 
 
 def _range(X: Array) -> Range:
@@ -123,15 +144,3 @@ def _ratio(first: Range, second: Range) -> float:
 
 def _words(values: Range) -> str:
     return "from {:.4g} to {:.5g}".format(*values)
-
-
-def _is_framed(X: Array) -> bool:
-    if X[0].size != _MNIST_SIDE**2:
-        return False
-    ink = X[:: -(-len(X) // 64)].reshape(-1, _MNIST_SIDE, _MNIST_SIDE).astype(np.float64)
-    ink -= ink.min()
-    mass = ink.sum(axis=(1, 2))
-    offsets = np.arange(_MNIST_SIDE) - _MNIST_SIDE // 2
-    centred = [np.abs(ink.sum(axis=axis) @ offsets) <= mass for axis in (1, 2)]
-    in_margin = 1 - ink[:, 2:-2, 2:-2].sum() / (mass.sum() or 1)
-    return bool(np.mean(centred) > 0.9 and in_margin < 0.03)

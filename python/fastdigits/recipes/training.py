@@ -58,12 +58,19 @@ class Plan:
         merged |= {"augment": ",".join(self.kinds), "copies": self.copies}
         return {name: value for name, value in merged.items() if value not in (None, False, "")}
 
-    def fit(self, X: Array, y: Array, *, only_to_predict: bool = False) -> Fitted:
+    def fit(
+        self,
+        X: Array,
+        y: Array,
+        columns: tuple[str, ...] | None = None,
+        *,
+        only_to_predict: bool = False,
+    ) -> Fitted:
         """Fit the model. The time includes augmentation, but not imports.
 
         With `only_to_predict`, the result need not be an estimator, which may save an import.
         """
-        form = Form.of(X)
+        form = Form.of(X, columns)
         if only_to_predict and self.recipe.shortcut and not self.deskew:
             options = {**self.recipe.defaults, **self.options}
             model = self.recipe.shortcut(progress=self.verbose, **options)

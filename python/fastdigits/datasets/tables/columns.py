@@ -1,12 +1,15 @@
 """Decides which columns of a table are labels, ids, remarks and pixels."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from fastdigits.datasets.records import Options, square_layout
+from fastdigits.datasets.appearance import square_layout
+from fastdigits.datasets.records import Options
 from fastdigits.datasets.tables.dialect import Dialect, is_number
 from fastdigits.datasets.tables.table import Table
 
@@ -14,6 +17,8 @@ from fastdigits.datasets.tables.table import Table
 _LABEL_NAME = r"(true|class|digit)?(label|class|target|digit|category)s?(id|name)?"
 _ID_NAME = r"(image|img|row|sample)?(id|idx|index)|file(name)?|path"
 _INDEX_NAME = r"(unnamed\d+)?"
+# This one needs the name as it is written, to tell "PassengerId" and "scan_id" from "acid".
+_ID_ENDING = re.compile(r"([a-z]I[dD]|[_ ][iI][dD])\Z")
 
 _SETTLE = "set label_column= (--label-column) to first, last, none, a name or a position"
 # With fewer rows, labels may all differ by chance; with fewer columns, a width may be square.
@@ -27,11 +32,13 @@ class Roles(NamedTuple):
     identifier: int | None
 
 
-def columns_of_interest(dialect: Dialect, label_column: str | int | None) -> set[int]:
+def columns_of_interest(dialect: Dialect, options: Options) -> set[int]:
     """Return the columns that may hold something other than pixels."""
     columns = {0, dialect.width - 1, *_named(dialect, f"{_LABEL_NAME}|{_ID_NAME}|{_INDEX_NAME}")}
+    if trained := _as_in_training(dialect, options.columns):
+        columns |= set(range(dialect.width)) - set(trained)
     columns |= {c for c, cell in enumerate(dialect.first_row) if not is_number(cell)}
-    if (chosen := _chosen(dialect, label_column)) is not None:
+    if (chosen := _chosen(dialect, options.label_column)) is not None:
         columns.add(chosen)
     # Any of them may be set aside, which makes its neighbour the first or last column.
     beside = {column + step for column in columns for step in (-1, 1)}
@@ -42,7 +49,8 @@ def assign_roles(table: Table, options: Options) -> Roles:
     """Go by the user's choice, else by the header, else by the values."""
     dialect, choice = table.dialect, options.label_column
     features = prod(options.sample_shape) if options.sample_shape else None
-    named, ids = _named(dialect, _LABEL_NAME), _named(dialect, _ID_NAME)
+    named, ids = _named(dialect, _LABEL_NAME), _ids(table)
+    trained = _as_in_training(dialect, options.columns)
     aside = {*ids, *_index_columns(table, dialect.width - len(ids), features)} - {*named}
     columns = [column for column in range(dialect.width) if column not in aside] or [0]
     if choice in ("first", "last"):
@@ -55,11 +63,37 @@ def assign_roles(table: Table, options: Options) -> Roles:
             raise ValueError(
                 f"{' or '.join(map(dialect.describe, named))} may be labels: {_SETTLE}"
             )
+    elif trained:
+        spare = set(columns) - set(trained)
+        label = spare.pop() if len(spare) == 1 else None
     else:
         label = _infer(table, columns, features)
     not_pixels = {label, *named, *_remarks(table)}
-    pixels = _in_order(dialect, [column for column in columns if column not in not_pixels])
+    pixels = trained or _in_order(dialect, [c for c in columns if c not in not_pixels], options)
     return Roles(pixels, label, next((column for column in ids if column != label), None))
+
+
+def _as_in_training(dialect: Dialect, headings: tuple[str, ...] | None) -> list[int]:
+    """Return the columns with these headings, in their order, if the table has each just once."""
+    names, wanted = ([name.casefold() for name in ns or ()] for ns in (dialect.names, headings))
+    counts, position = Counter(names), {name: column for column, name in enumerate(names)}
+    has_all = len(set(wanted)) == len(wanted) and all(counts[name] == 1 for name in wanted)
+    # Numbered headings such as V1 and V2 may start at the labels in one file and not in the other.
+    may_be_shifted = len(names) > len(wanted) and _counted(names)
+    return [position[name] for name in wanted] if has_all and not may_be_shifted else []
+
+
+def _counted(names: Sequence[str]) -> bool:
+    """Tell whether names are one stem and a number each, like pixel0 and pixel1, or V1 and V2."""
+    parts = [re.fullmatch(r"(\D*)[0-9]{1,9}", name) for name in names]
+    stems = {part and part[1] for part in parts}
+    return len(stems) == 1 and all(parts) and len(set(names)) == len(names)
+
+
+def _ids(table: Table) -> list[int]:
+    names = table.dialect.names
+    is_first = names and _ID_ENDING.search(names[0]) and len(set(table.text(0))) == len(table)
+    return _named(table.dialect, _ID_NAME) or ([0] if is_first else [])
 
 
 def _named(dialect: Dialect, pattern: str) -> list[int]:
@@ -108,14 +142,16 @@ def _remarks(table: Table) -> list[int]:
     return [c for c in plain if table.is_blank(c) or not any(map(is_number, set(table.text(c))))]
 
 
-def _in_order(dialect: Dialect, pixels: list[int]) -> list[int]:
+def _in_order(dialect: Dialect, pixels: list[int], options: Options) -> list[int]:
     """Sort columns such as pixel0, pixel1, pixel10, pixel2 by their numbers."""
-    names = dialect.names or []
-    parts = [re.fullmatch(r"(\D+)([0-9]{1,9})", names[column]) for column in pixels if names]
-    numbers = [int(part[2]) for part in parts if part and parts[0] and part[1] == parts[0][1]]
-    if len(numbers) < len(pixels):
-        return pixels
-    return [column for _, column in sorted(zip(numbers, pixels, strict=True))]
+    names = {column: dialect.names[column] for column in pixels if dialect.names}
+    if _counted(list(names.values())):
+        return sorted(pixels, key=lambda column: int(re.sub(r"\D", "", names[column])))
+    # Headings that are all new may be translations, but some in common leave no doubt.
+    expected, found = options.columns or (), set(names.values())
+    if found.intersection(expected) and (missing := [n for n in expected if n not in found]):
+        raise ValueError(f"it lacks the column {missing[0]!r:.40}, which the training data has")
+    return pixels
 
 
 def _fits_image(width: int, features: int | None) -> bool:

@@ -15,7 +15,7 @@ PADDING = ",;| \t"
 Line = tuple[int, str]  # its number from 1, and its text
 
 _NUMBER = re.compile(r"[-+]?((\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?|nan|inf)", re.I | re.ASCII)
-_LABEL_HEADINGS = {"label", "labels", "class", "target", "y"}
+_LABEL_HEADINGS = {"label", "labels", "class", "target", "digit", "category", "y"}
 # A first row that counts up through this many columns is not an image.
 _SURE_COUNT = 9
 
@@ -70,6 +70,11 @@ def is_number(cell: str) -> bool:
 def is_comment(cells: list[str], width: int) -> bool:
     """A full row that starts with "#" is not a comment: that may be its label."""
     return cells[0].startswith("#") and len(cells) != width
+
+
+def is_renumbered_row(cells: list[str]) -> bool:
+    """Tell a row of pixels that pandas once took for a header, numbering its repeats."""
+    return {"0.1", "0.10"} <= set(cells) and len(set(cells)) == len(cells)
 
 
 def sniff(head: list[Line], header: bool | None) -> tuple[Dialect, list[Line]]:
@@ -129,8 +134,8 @@ def _holds_data(row: list[str], width: int) -> bool:
 
 def _is_numbered_header(row: list[str], later: list[list[str]]) -> bool:
     """Tell whether a row of numbers is the column names that pandas makes up."""
-    if {"0.1", "0.10"} <= set(row) and len(set(row)) == len(row):
-        return True  # a row of pixels once taken for a header, its repeats numbered
+    if is_renumbered_row(row):
+        return True
     count = _count(row, starts="[01]")
     if count < 2 or _count(later[0], starts="[0-9]{1,9}") >= max(2, count - 1):
         return False

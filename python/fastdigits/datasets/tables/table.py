@@ -28,6 +28,10 @@ class Table:
     def text_columns(self) -> list[int]:
         return [column for column, run in self.runs.items() if run.dtype == object]
 
+    def without_first_row(self) -> "Table":
+        runs = {first: run[1:] for first, run in self.runs.items()}
+        return Table(self.dialect, runs, self.line_numbers[1:])
+
     def text(self, column: int) -> Array:
         return self.runs[column][:, 0]
 
