@@ -1,7 +1,10 @@
 #include <pybind11/stl.h>
 
+#include <algorithm>
+
 #include "bindings/arrays.hpp"
 #include "samples/inspect.hpp"
+#include "samples/pixel_rows.hpp"
 
 namespace fastdigits::bindings {
 namespace {
@@ -23,11 +26,24 @@ std::optional<Array<uint8_t>> as_bytes(const py::array& array) {
   return narrow(samples_view(array));
 }
 
+std::optional<Array<uint32_t>> pixel_rows(const std::vector<std::string>& lines, char delimiter,
+                                          size_t width) {
+  // Lines too short to hold their cells must not decide the size of an allocation.
+  if (std::ranges::any_of(lines, [&](const std::string& line) { return line.size() < width; })) {
+    return std::nullopt;
+  }
+  const NewMatrix<uint32_t> cells(lines.size(), width);
+  if (without_gil([&] { return parse_pixel_rows(lines, delimiter, cells.view); }))
+    return cells.array;
+  return std::nullopt;
+}
+
 }  // namespace
 
 void bind_samples(py::module_& module) {
   module.def("first_non_finite_row", find_non_finite_row);
   module.def("as_bytes", as_bytes);
+  module.def("parse_pixel_rows", pixel_rows);
 }
 
 }  // namespace fastdigits::bindings

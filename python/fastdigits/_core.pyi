@@ -138,6 +138,9 @@ def kmeans(
 # samples
 
 def first_non_finite_row(samples: NDArray[Any], /) -> int | None: ...
+def parse_pixel_rows(
+    lines: list[str], delimiter: str, width: int, /
+) -> NDArray[np.uint32] | None: ...
 def as_bytes(samples: NDArray[Any], /) -> NDArray[np.uint8] | None: ...
 
 # neighbors

@@ -1,4 +1,4 @@
-"""Parses a table's rows with NumPy, a block at a time and as bytes wherever that is exact."""
+"""Parses a table's rows, a block at a time and as bytes wherever that is exact."""
 
 import re
 import warnings
@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fastdigits import _core
 from fastdigits._arrays import Array
 from fastdigits._progress import progress_bar
 from fastdigits.datasets.files import check_size
@@ -64,6 +65,10 @@ def _parse_block(
     lines: list[str], dialect: Dialect, widths: dict[int, int], text: set[int]
 ) -> list[Array] | None:
     """Return an array for each run of columns, or None if the lines have a fault."""
+    if (
+        cells := _core.parse_pixel_rows(lines, dialect.delimiter or " ", dialect.width)
+    ) is not None:
+        return [_as_run(cells[:, c : c + n], as_text=c in text) for c, n in widths.items()]
 
     def parse(number_type: type, converters: dict[Any, Any]) -> list[Array] | None:
         fields = [(f"f{c}", object if c in text else number_type, (n,)) for c, n in widths.items()]
@@ -91,6 +96,12 @@ def _parse_block(
         numbers = dict.fromkeys(range(dialect.width), lambda cell: to_number(cell.strip()))
         return parse(np.float64, numbers)
     return runs
+
+
+def _as_run(cells: Array, *, as_text: bool) -> Array:
+    if as_text:
+        return np.array(list(map(str, cells[:, 0].tolist())), object)[:, None]
+    return cells.astype(np.uint8 if cells.max() <= 255 else np.float64)
 
 
 def _clean(cell: str) -> str:
