@@ -96,6 +96,65 @@ def test_filters_change_nothing(isa, kind, seed, d, metric, k, threads, far_quer
             assert_same(search(queries, references, k, metric, route), expected)
 
 
+def on_a_diagonal(r, d):
+    """Every feature rounds the same way, so rounding errors add up as far as their bounds allow."""
+    return np.split(r.random((3300, 1)) * np.ones(d), [3000])
+
+
+def on_a_diagonal_of_bytes(r, d):
+    steps = r.integers(0, 256, (500, 1), np.uint8)
+    return np.split(steps * np.ones(d, np.uint8), [200])
+
+
+def between_corners(r, d):
+    """Each leaf is copies of one corner of a cube, so its box is a point. Queries tie for two."""
+    edges = r.integers(-10, 11, (3, d))
+    corners = 4 * (r.permutation(8 * 256)[:, None] >> np.arange(3) & 1) - 2
+    midpoints = 2 * r.integers(-1, 2, (40, 3))
+    return (np.uint8(128 + points @ edges) for points in (corners, midpoints))
+
+
+def off_the_grid(r, d):
+    """Only the queries are rounded."""
+    corners, midpoints = between_corners(r, d)
+    return corners, midpoints + r.uniform(-0.5, 0.5, midpoints.shape)
+
+
+def parallel(r, d):
+    """As unit rows these differ by rounding alone, but those of whole numbers tie exactly."""
+    return np.split(np.uint8(r.integers(1, 50, (700, 1)) * r.integers(1, 6, d)), [660])
+
+
+def nearly_parallel(r, d):
+    """The squares of their differences underflow."""
+    return np.split(np.c_[np.full(700, 0.5), 1e-170 * r.random((700, d))], [660])
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize(
+    "make",
+    [
+        on_a_diagonal,
+        on_a_diagonal_of_bytes,
+        between_corners,
+        off_the_grid,
+        parallel,
+        nearly_parallel,
+    ],
+)
+def test_bounds_hold_where_they_are_tight(isa, make, metric):
+    for d in (2, 64):
+        references, queries = make(np.random.default_rng(d), d)
+        for k in (1, 7):
+            expected = search(queries, references, k, metric, _core.Route.plain)
+            for route in FILTERS:
+                index = _core.build_index(references, _core.Metric[metric], len(queries), k, route)
+                assert_same(index.search(queries, k), expected)
+                # A batch of one has the smallest box.
+                alone = [index.search(query[None], k)[1][0] for query in queries[:40]]
+                assert_array_equal(alone, expected[1][:40])
+
+
 @pytest.mark.parametrize("metric", METRICS)
 @settings(seeded, max_examples=40)
 @given(

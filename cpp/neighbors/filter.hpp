@@ -4,7 +4,7 @@
 //   2. the scan over short codes;
 //   3. the distance between its rows on the byte grid, which for bytes is the true one.
 //
-// Each is a lower bound on the next, so the result is exactly that of measuring every pair.
+// Each gives a lower bound on the distance, so the result is exactly that of measuring every pair.
 #pragma once
 
 #include "neighbors/encoder.hpp"
