@@ -130,6 +130,31 @@ def test_defaults_reach_the_optimum_on_unscaled_features(classes, rows, dtype):
     assert_optimal(((Z + 5) * np.logspace(0, 3, 20)).astype(dtype), y)
 
 
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("wild", [np.s_[:3], np.s_[:3, 0]], ids=["rows", "cells"])
+def test_defaults_reach_the_optimum_past_wild_values(classes, wild):
+    X, y = noisy_rule(1500, 12, classes)
+    clean = newton(X[3:], y[3:])
+    # Rows that the optimum already gets right, by a vast margin, do not move it.
+    X[wild] = 99_999_999
+    y[:3] = clean.predict(X[:3])
+    assert_allclose(fd.LogisticRegression().fit(X, y).coef_, clean.coef_, atol=1e-3)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("options", [{}, {"fit_intercept": False}, {"class_weight": {0: 0.1}}])
+def test_defaults_find_a_signal_in_the_differences_of_large_features(classes, options):
+    Z, y = noisy_rule(1500, 12, classes)
+    shared = np.random.default_rng(1).standard_normal((1500, 1))
+    X = Z + 1e7 * shared
+    # The penalty is negligible along the shared part, so the oracle may have it scaled down.
+    rotated = X @ np.linalg.qr(np.c_[np.ones(12), np.eye(12)[:, 1:]])[0]
+    rotated[:, 0] /= 1e4
+    expected = newton(rotated, y, **options).predict_proba(rotated)
+    found = fd.LogisticRegression(**options).fit(X, y).predict_proba(X)
+    assert_allclose(found, expected, atol=1e-4)
+
+
 @pytest.mark.parametrize("load", [load_breast_cancer, load_wine, load_digits])
 def test_defaults_reach_the_optimum_on_real_tables(load):
     assert_optimal(*load(return_X_y=True), tolerance=1e-5)

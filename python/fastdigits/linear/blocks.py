@@ -18,7 +18,7 @@ def tall_solver(rows: Array, weights: Array, centre: Array, ridge: Array, precis
     """Factor the features-by-features matrix itself."""
     gram = _core.gram(rows, centre, weights, precise)[1]
     gram.flat[:: len(gram) + 1] += ridge
-    return _cholesky_solver(gram, precise)
+    return cholesky_solver(gram, precise)
 
 
 def wide_solver(rows: Array, weights: Array, centre: Array, ridge: Array, precise: bool) -> Solver:
@@ -31,7 +31,7 @@ def wide_solver(rows: Array, weights: Array, centre: Array, ridge: Array, precis
     columns *= scale[:, None]
     columns *= np.sqrt(weights)
     gram = _core.gram(columns, np.zeros(len(rows)))[1] + np.eye(len(rows))
-    solve_rows = _cholesky_solver(gram, precise=True)
+    solve_rows = cholesky_solver(gram, precise=True)
 
     def solve(sides: Array) -> Array:
         scaled = sides * scale
@@ -40,7 +40,7 @@ def wide_solver(rows: Array, weights: Array, centre: Array, ridge: Array, precis
     return solve
 
 
-def _cholesky_solver(matrix: Array, precise: bool) -> Solver:
+def cholesky_solver(matrix: Array, precise: bool) -> Solver:
     """Overwrites `matrix`. Scaling to a unit diagonal keeps any features within float32's range."""
     dtype = np.float64 if precise else np.float32
     scale = np.diag(matrix) ** -0.5

@@ -11,6 +11,10 @@ from fastdigits._arrays import Array
 
 # Below this, single precision would save little.
 _FEWEST_SINGLE_VALUES = 1 << 20
+# A wild value, or a large part that features share, can make steps small far from the minimum.
+# A penalty of 1 rules that out up to this squared distance of a feature from its centre.
+_LARGEST_TRUSTED_REACH = 1e7
+_MOST_CAUTION = 1e8
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Objective:
     spread: Array  # each feature's mean squared distance from the centre
     reach: Array  # and its largest
     precise: bool
+    caution: float  # how many times tighter than usual the search's tolerance must be
 
     def __call__(self, point: Array) -> tuple[float, Array]:
         """Return the value and the gradient."""
@@ -62,13 +67,22 @@ class Objective:
 
     def curvatures(self, point: Array) -> Array:
         """Return the second derivative of each row's loss by its score: one row for each output."""
-        scores = _core.affine_map(
-            self.samples, self.centre, point[:, :-1], point[:, -1], self.precise
-        )
-        scores = np.ascontiguousarray(scores.T)
+        scores = self._scores(point)
         chances = expit(-np.abs(scores)) if self.outputs == 1 else softmax(scores, axis=0)
         curvatures = np.maximum(chances * (1 - chances), 1e-15, dtype=np.float64)
         return curvatures if self.weights is None else curvatures * self.weights
+
+    def chances(self, point: Array) -> Array:
+        """Return the probabilities: one row for each class."""
+        scores = self._scores(point)
+        chances = expit([-scores[0], scores[0]]) if self.outputs == 1 else softmax(scores, axis=0)
+        return np.maximum(chances, 1e-100)
+
+    def _scores(self, point: Array) -> Array:
+        scores = _core.affine_map(
+            self.samples, self.centre, point[:, :-1], point[:, -1], self.precise
+        )
+        return np.ascontiguousarray(scores.T)
 
 
 def build_objective(
@@ -90,14 +104,16 @@ def build_objective(
     mean, variance = _core.column_moments(samples, weights)
     # Coefficients or gradients for such features would leave the range of float32.
     precise |= bool(np.abs(np.log10(variance[variance > 0])).max(initial=0) > 30)
-    centre = mean if precise else mean.astype(np.float32).astype(np.float64)
     if not has_intercept:
-        centre, variance = np.zeros_like(mean), variance + mean**2
+        mean, variance = np.zeros_like(mean), variance + mean**2
     if not np.isfinite(variance).all():
         raise ValueError("X is too large: its variance overflows float64")
-    counted = True if weights is None or weights.all() else weights[:, None] > 0
-    highest = samples.max(axis=0, where=counted, initial=_limits(samples).min)
-    lowest = samples.min(axis=0, where=counted, initial=_limits(samples).max)
+    reach = _reach(samples, weights, mean)
+    caution = 1.0
+    if samples.dtype != np.uint8:
+        excess = reach.max() / _LARGEST_TRUSTED_REACH / (penalty or 1)
+        caution = float(np.clip(excess, 1, _MOST_CAUTION))
+    precise |= caution > 1
     classes = int(labels.max()) + 1
     return Objective(
         samples=samples,
@@ -106,12 +122,17 @@ def build_objective(
         outputs=1 if classes == 2 else classes,
         penalty=penalty,
         has_intercept=has_intercept,
-        centre=centre,
+        centre=mean if precise else mean.astype(np.float32).astype(np.float64),
         spread=variance,
-        reach=np.maximum(highest - centre, centre - lowest) ** 2,
+        reach=reach,
         precise=precise,
+        caution=caution,
     )
 
 
-def _limits(samples: Array) -> Any:
-    return np.iinfo(np.uint8) if samples.dtype == np.uint8 else np.finfo(samples.dtype)
+def _reach(samples: Array, weights: Array | None, centre: Array) -> Array:
+    counted = True if weights is None or weights.all() else weights[:, None] > 0
+    limits: Any = np.iinfo(np.uint8) if samples.dtype == np.uint8 else np.finfo(samples.dtype)
+    highest = samples.max(axis=0, where=counted, initial=limits.min)
+    lowest = samples.min(axis=0, where=counted, initial=limits.max)
+    return np.maximum(highest - centre, centre - lowest) ** 2

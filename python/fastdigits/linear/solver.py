@@ -6,11 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from fastdigits._arrays import Array
+from fastdigits.linear.hessian import MOST_PARAMETERS, inverse_hessian
 from fastdigits.linear.lbfgs import Lbfgs
 from fastdigits.linear.objective import Objective
 from fastdigits.linear.preconditioner import Preconditioner, renewal_cost
 
 _STEPS_PER_ITERATION = 5
+# Where the objective calls for caution and this many iterations fail, Newton's method takes over.
+_ITERATIONS_BEFORE_NEWTON = 10
 # The damping is this much of the recent fall for each parameter, so it fades with the progress.
 _DAMPING_SHARE = 0.1
 # On separable data the objective tends to 0, so tolerances count this much more for each row.
@@ -27,9 +30,11 @@ def minimise(
     objective: Objective, start: Array, tol: float, max_iter: int, advance: Callable[[], object]
 ) -> Solution:
     """Run iterations of a few L-BFGS steps each, and call `advance` after every one."""
-    search = _Search(objective, start, tolerance=max(100 * tol**2, 1e-24))
+    search = _Search(objective, start, tolerance=max(100 * tol**2 / objective.caution, 1e-24))
+    newton_helps = objective.caution > 1 and start.size <= MOST_PARAMETERS
     for iteration in range(1, max_iter + 1):
-        if search.iterate():
+        by_newton = newton_helps and iteration > _ITERATIONS_BEFORE_NEWTON
+        if search.iterate_exactly() if by_newton else search.iterate():
             return Solution(search.lbfgs.point, iteration, True)
         advance()
     return Solution(search.lbfgs.point, max_iter, False)
@@ -66,6 +71,12 @@ class _Search:
         ):
             self._renew(recent_fall=max(value_before - self.lbfgs.value, 0))
         return False
+
+    def iterate_exactly(self) -> bool:
+        """Take a few steps from the whole Hessian. True once converged."""
+        self.lbfgs.restart(inverse_hessian(self.objective, self.lbfgs.point))
+        fall = sum(self.lbfgs.step() for _ in range(_STEPS_PER_ITERATION))
+        return fall <= self.tolerance * self._scale()
 
     def _patience(self, calm: bool) -> float:
         """Renewing once the steps have cost as much as that wastes at most half of the work."""
