@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
 import fastdigits as fd
-from fastdigits import _eigen
+from fastdigits import _eigen, _principal_axes
 
 
 def graded(rows, columns, weakest=1e-2):
@@ -80,6 +80,30 @@ def test_wide_float32_is_accurate(offset, weakest):
 def test_tiny_variances_are_resolved(shape):
     X = graded(*shape, weakest=1e-10)
     assert_allclose(fd.PCA(9).fit(X).explained_variance_, true_variances(X)[:9], rtol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(2000, 10), (10, 2000)])
+def test_a_huge_column_does_not_hide_the_others_in_large_data(monkeypatch, shape):
+    monkeypatch.setattr(_principal_axes, "_MOST_VALUES_FOR_SVD", 1000)
+    X = np.random.default_rng(0).standard_normal(shape)
+    X[:, 3] *= 1e10
+    assert_allclose(fd.PCA(5).fit(X).explained_variance_, true_variances(X)[:5], rtol=1e-4)
+
+
+@pytest.mark.parametrize(("shape", "count"), [((200, 30), 5), ((200, 30), 30), ((30, 200), 5)])
+@pytest.mark.parametrize("whiten", [False, True])
+def test_the_probabilistic_model_is_scikit_learns_without_whitening(shape, count, whiten):
+    X = graded(*shape) + 3
+    ours = fd.PCA(count, whiten=whiten, copy=False).fit(X)
+    theirs = ReferencePCA(count, svd_solver="full").fit(X)
+    assert_allclose(ours.get_covariance(), theirs.get_covariance(), atol=1e-12)
+    assert_allclose(ours.score_samples(X + 0.1), theirs.score_samples(X + 0.1))
+    assert_allclose(ours.score(X), theirs.score(X))
+
+
+def test_a_flat_model_has_no_density():
+    with pytest.raises(ValueError, match="lower n_components"):
+        fd.PCA().fit(np.eye(3)).score(np.eye(3))
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])

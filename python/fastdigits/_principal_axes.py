@@ -37,15 +37,18 @@ def exact_axes(X: Array, wanted: float, advance: Callable[[], object]) -> Axes:
     `advance` is called when a Gram matrix is ready.
     """
     rows, columns = X.shape
-    small = X.size <= _MOST_VALUES_FOR_SVD
     find = _from_rows if rows < columns else _from_columns
     single = X.dtype == np.float32 and X.size * min(X.shape) > _FEWEST_SINGLE_PRODUCTS
     axes = find(X, wanted, advance, precise=not single)
     if single and not axes.resolved(_RESOLVED_IN_FLOAT32, rows):
         axes = find(X, wanted, advance, precise=True)
     # The columns of bytes cannot differ in scale enough to need more.
-    if small and X.dtype != np.uint8 and not axes.resolved(_RESOLVED_IN_FLOAT64, rows):
-        return svd_axes(X, wanted)
+    if X.dtype != np.uint8 and not axes.resolved(_RESOLVED_IN_FLOAT64, rows):
+        # In large data that is usually low rank, unless a column is dwarfed by the others.
+        squares = _core.column_moments(X)[1] * rows
+        dwarfed = (squares > 0) & (squares < _RESOLVED_IN_FLOAT64 * axes.squares[0])
+        if X.size <= _MOST_VALUES_FOR_SVD or dwarfed.any():
+            return svd_axes(X, wanted)
     return _completed(axes, wanted, X.shape)
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fastdigits._arrays import Array, as_matrix
+from fastdigits._arrays import Array, as_matrix, as_samples, row_chunks
 from fastdigits._dense import affine_map, compact_samples, single_threaded_blas
 from fastdigits._estimator import checked_matrix, unchanged_on_failure
 from fastdigits._principal_axes import Axes, exact_axes, randomized_axes, svd_axes
@@ -31,6 +31,8 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     center : {"features", "global"}, default="features"
         What is subtracted before projecting: each feature's mean, or the mean of all values.
         The components are the same.
+    copy : bool, default=True
+        False allows scikit-learn to overwrite `X`. Here it is never needed.
     whiten : bool, default=False
         Scale each output to unit variance. A component with no variance gives 0.
     svd_solver : {"auto", "covariance_eigh", "full", "randomized"}, default="auto"
@@ -72,6 +74,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         n_components: float | None = None,
         *,
         center: str = "features",
+        copy: bool = True,
         whiten: bool = False,
         svd_solver: str = "auto",
         iterated_power: int | str = "auto",
@@ -81,6 +84,7 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     ) -> None:
         self.n_components = n_components
         self.center = center
+        self.copy = copy
         self.whiten = whiten
         self.svd_solver = svd_solver
         self.iterated_power = iterated_power
@@ -122,6 +126,38 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if self.whiten:
             weights = weights * np.sqrt(self.explained_variance_)
         return affine_map(X, np.zeros(X.shape[1]), weights, self.mean_, precise=not _is_single(X))
+
+    def get_covariance(self) -> Array:
+        """Return the covariance of the probabilistic model: the components, and even noise."""
+        check_is_fitted(self)
+        excess = np.maximum(self.explained_variance_ - self.noise_variance_, 0)
+        with single_threaded_blas():
+            covariance: Array = self.components_.T * excess @ self.components_
+        return covariance + self.noise_variance_ * np.eye(self.n_features_in_)
+
+    def score_samples(self, X: ArrayLike) -> Array:
+        """Return each row's log-density under a Gaussian with `mean_` and `get_covariance()`."""
+        X = checked_matrix(self, X, fitting=False)
+        count, features = self.components_.shape
+        noise = np.full(features - count, self.noise_variance_)
+        variances = np.r_[self.explained_variance_, noise]
+        if not variances.all():
+            raise ValueError("The model has no variance in some direction: lower n_components")
+        squares = np.empty(len(X))
+        for rows in row_chunks(len(X), 8 * features):
+            samples = as_samples(X[rows], first_row=rows.start)
+            along = affine_map(samples, self.mean_, self.components_, np.zeros(count), precise=True)
+            squares[rows] = (along**2 / self.explained_variance_).sum(axis=1)
+            if count < features:
+                near = affine_map(
+                    along, np.zeros(count), self.components_.T, self.mean_, precise=True
+                )
+                squares[rows] += ((samples - near) ** 2).sum(axis=1) / self.noise_variance_
+        return -(squares + np.log(2 * np.pi * variances).sum()) / 2
+
+    def score(self, X: ArrayLike, y: object = None) -> float:
+        """Return the mean of `score_samples`, by which a grid search can choose `n_components`."""
+        return float(self.score_samples(X).mean())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
