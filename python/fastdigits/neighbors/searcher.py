@@ -64,8 +64,8 @@ def without_self(neighbors: Neighbors, first_row: int) -> Neighbors:
 class Searcher:
     """Searches a 2-D array of references, which it borrows.
 
-    `n_queries` and `k` say how much preparation will pay. With `keep`, all of it is done now and
-    kept; otherwise only one chunk of the references is held in prepared form at a time.
+    With `keep`, or if they are few, they are prepared now, as far as `n_queries` and `k` make that
+    pay. Otherwise each batch of queries prepares one chunk of them at a time, for itself alone.
     """
 
     def __init__(
@@ -80,11 +80,10 @@ class Searcher:
     ) -> None:
         self.references = references
         self.metric = metric
-        self._workload = (n_queries, k)
         self._name = name
         self._chunks = list(row_chunks(len(references), max(references.shape[1], 128)))
         keep = keep or len(self._chunks) == 1
-        self._kept = [self._prepare(chunk) for chunk in self._chunks] if keep else None
+        self._kept = [self._prepare(part, n_queries, k) for part in self._chunks] if keep else None
 
     def search(self, queries: Array, k: int, *, progress: bool = False) -> Neighbors:
         parts = [found for _, found in self.search_in_chunks(queries, k, progress=progress)]
@@ -113,11 +112,11 @@ class Searcher:
 
     def _search_part(self, part: int, queries: Array, k: int) -> Neighbors:
         chunk = self._chunks[part]
-        index = self._kept[part] if self._kept else self._prepare(chunk)
+        index = self._kept[part] if self._kept else self._prepare(chunk, len(queries), k)
         return index.search(queries, min(k, chunk.stop - chunk.start))
 
-    def _prepare(self, chunk: slice) -> _core.Index:
+    def _prepare(self, chunk: slice, n_queries: int, k: int) -> _core.Index:
         samples = as_samples(
             self.references[chunk], self._name, prefer_bytes=True, first_row=chunk.start
         )
-        return _core.build_index(samples, self.metric, *self._workload, _core.Route.automatic)
+        return _core.build_index(samples, self.metric, n_queries, k, _core.Route.automatic)
