@@ -1,5 +1,6 @@
 import copy
 import pickle
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -9,8 +10,11 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
+from threadpoolctl import threadpool_limits
 
 import fastdigits as fd
+from fastdigits import _arrays, _core
+from fastdigits.neighbors.searcher import Searcher
 
 
 @pytest.fixture
@@ -27,7 +31,15 @@ def test_check_estimator():
 
 @pytest.mark.parametrize("weights", ["uniform", "distance"])
 @pytest.mark.parametrize(
-    "options", [{}, {"p": 1}, {"metric": "minkowski", "p": 1}, {"metric": "cosine"}]
+    "options",
+    [
+        {},
+        {"p": 1},
+        {"metric": "minkowski", "p": 1},
+        {"metric": "cosine"},
+        {"metric": "l2", "p": 1},
+        {"algorithm": "brute", "n_jobs": -1},
+    ],
 )
 def test_agrees_with_scikit_learn(problem, weights, options):
     X, y, queries = problem
@@ -61,6 +73,28 @@ def test_class_weights_multiply_votes():
     model = fd.KNeighborsClassifier(3, class_weight={"a": 1, "b": 6})
     model.fit([[0], [1], [2], [9]], ["a", "a", "b", "b"])
     assert_allclose(model.predict_proba([[0]]), [[0.25, 0.75]])
+
+
+def test_class_weights_find_digits_that_are_text():
+    model = fd.KNeighborsClassifier(2, class_weight={"7": 3}).fit([[0], [1]], ["1", "7"])
+    assert_allclose(model.predict_proba([[0]]), [[0.25, 0.75]])
+
+
+@pytest.mark.parametrize(("n_jobs", "threads"), [(None, 7), (-1, 7), (-2, 6), (2, 2), (99, 7)])
+def test_n_jobs_limits_the_threads(problem, monkeypatch, n_jobs, threads):
+    X, y, queries = problem
+    seen, search = set(), Searcher._search_chunk
+
+    def watched(*arguments):
+        seen.add(fd.info()["threads"])
+        return search(*arguments)
+
+    monkeypatch.setattr(Searcher, "_search_chunk", watched)
+    with threadpool_limits(7, "openmp"):
+        model = fd.KNeighborsClassifier(n_jobs=n_jobs).fit(X, y)
+        for method in (model.predict, model.predict_proba, model.kneighbors):
+            method(queries)
+        assert (seen, fd.info()["threads"]) == ({threads}, 7)
 
 
 def test_partial_fit_equals_one_fit(problem):
@@ -104,6 +138,15 @@ def test_borrowing_a_memory_map(problem, tmp_path):
     assert_array_equal(model.predict(queries), fd.knn_predict(queries, X, y))
 
 
+def test_borrowed_chunks_are_prepared_only_for_the_queries_at_hand(problem, monkeypatch):
+    X, y, queries = problem
+    monkeypatch.setattr(_arrays, "CHUNK_VALUES", 128 * 100)
+    build = Mock(wraps=_core.build_index)
+    monkeypatch.setattr(_core, "build_index", build)
+    fd.KNeighborsClassifier(copy=False).fit(X, y).predict(queries[:1])
+    assert [call.args[2] for call in build.call_args_list] == [1] * 4
+
+
 def test_pickles_and_follows_new_parameters(problem):
     X, y, queries = problem
     model = pickle.loads(pickle.dumps(fd.KNeighborsClassifier().fit(X, y)))
@@ -132,7 +175,19 @@ def test_a_failed_fit_leaves_the_model_as_it_was(problem):
     assert_array_equal(model.predict(queries), fd.knn_predict(queries, X, y))
 
 
-@pytest.mark.parametrize("options", [{"p": 3}, {"weights": np.ones_like}, {"n_neighbors": 0}])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"p": 3},
+        {"weights": np.ones_like},
+        {"n_neighbors": 0},
+        {"algorithm": "kd_tree"},
+        {"n_jobs": 0},
+        {"class_weight": "even"},
+        {"class_weight": {9: 2}},
+        {"class_weight": {0: -1}},
+    ],
+)
 def test_unsupported_options_raise(problem, options):
     with pytest.raises(ValueError, match=next(iter(options))):
         fd.KNeighborsClassifier(**options).fit(*problem[:2])

@@ -1,17 +1,21 @@
-"""Input checks that the scikit-learn estimators share."""
+"""Input checks and contexts that the scikit-learn estimators share."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+from threadpoolctl import ThreadpoolController
 
+from fastdigits import _core
 from fastdigits._arrays import Array, as_matrix, as_samples
+from fastdigits._labels import label_array
 
 
 @contextmanager
@@ -23,6 +27,22 @@ def unchanged_on_failure(estimator: BaseEstimator) -> Iterator[None]:
     except BaseException:
         estimator.__dict__ = before
         raise
+
+
+def limited_threads(n_jobs: int | None) -> AbstractContextManager[Any]:
+    """Hold the kernels to `n_jobs` threads. None and -1 are all of them, and -2 all but one."""
+    if n_jobs is None:
+        return nullcontext()
+    if not isinstance(n_jobs, Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}")
+    available = _core.thread_count()
+    threads = min(n_jobs, available) if n_jobs > 0 else max(available + 1 + n_jobs, 1)
+    return _openmp().limit(limits=int(threads))
+
+
+@cache
+def _openmp() -> Any:
+    return ThreadpoolController().select(user_api="openmp")
 
 
 def checked_matrix(estimator: BaseEstimator, X: ArrayLike, *, fitting: bool) -> Array:
@@ -53,39 +73,45 @@ def checked_labels(y: ArrayLike | None, n_samples: int) -> Array:
     """Return one class label for each sample."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None")
-    labels = column_or_1d(y, warn=True)
+    labels = column_or_1d(label_array(y), warn=True)
     if len(labels) != n_samples:
         raise ValueError(f"X has {n_samples} samples, but y has {len(labels)} labels")
     check_classification_targets(labels)
     return labels
 
 
-def checked_weights(
-    sample_weight: ArrayLike | None,
-    n_samples: int,
-    class_weight: Any = None,
-    labels: Array | None = None,
-) -> Array | None:
-    """Return each sample's float64 weight times its class's, or None if neither is given."""
-    if sample_weight is None and class_weight is None:
+def checked_weights(sample_weight: ArrayLike | None, n_samples: int) -> Array | None:
+    """Return a float64 weight for each sample, or None if there are none."""
+    if sample_weight is None:
         return None
-    weights = np.ones(n_samples)
-    if sample_weight is not None:
-        given = np.full(n_samples, sample_weight) if np.isscalar(sample_weight) else sample_weight
-        weights = check_array(
-            given, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
-        )
-        if weights.shape != (n_samples,):
-            raise ValueError(f"sample_weight has the shape {weights.shape}, not ({n_samples},)")
-    if class_weight == "balanced" and labels is not None:
-        # Weights count as repeated rows, so classes are balanced by their total weight.
-        codes = np.unique(labels, return_inverse=True)[1]
-        totals = np.bincount(codes, weights)
-        weights *= totals.mean() / np.where(totals > 0, totals, 1)[codes]
-    elif class_weight is not None:
-        weights *= compute_sample_weight(class_weight, labels)
+    given = np.full(n_samples, sample_weight) if np.isscalar(sample_weight) else sample_weight
+    weights: Array = check_array(
+        given, ensure_2d=False, dtype=np.float64, copy=True, input_name="sample_weight"
+    )
+    if weights.shape != (n_samples,):
+        raise ValueError(f"sample_weight has the shape {weights.shape}, not ({n_samples},)")
     if (weights < 0).any():
-        raise ValueError("Sample and class weights must not be negative")
+        raise ValueError("Sample weights must not be negative")
     if not weights.any():
         raise ValueError("Sample weights must contain at least one non-zero number")
     return weights
+
+
+def class_weights(class_weight: Any, classes: Array, codes: Array, weights: Array | None) -> Array:
+    """Return each class's factor. `codes` are positions in `classes`, and `weights` their weights.
+
+    scikit-learn's own function does not find labels such as "7" in a dict.
+    """
+    totals = np.bincount(codes, weights, len(classes))
+    if class_weight == "balanced":
+        return totals.mean() / np.where(totals > 0, totals, np.inf)
+    if not isinstance(class_weight, dict):
+        raise ValueError(f"class_weight must be a dict, 'balanced' or None, not {class_weight!r}")
+    labels = classes.tolist()
+    # A fold may lack a class, so an unknown key is a mistake only if some class has no key.
+    if (unknown := class_weight.keys() - labels) and set(labels) - class_weight.keys():
+        raise ValueError(f"class_weight names {unknown}, but the classes are {classes}")
+    factors = np.array([class_weight.get(label, 1) for label in labels], np.float64)
+    if not (np.isfinite(factors).all() and factors.min() >= 0 and factors @ totals > 0):
+        raise ValueError(f"class_weight must be finite, not negative, and not all 0: {factors}")
+    return factors

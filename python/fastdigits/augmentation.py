@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from fastdigits._arrays import Array, as_matrix, as_samples, row_chunks
 from fastdigits._images import find_layout, require_layout
+from fastdigits._labels import label_array
 
 KINDS = ("noise", "mask", "dropout", "shift")
 
@@ -79,7 +80,7 @@ def augment(
     if not (isinstance(shift, Integral) and shift >= 1):
         raise ValueError(f"shift must be a positive integer, not {shift!r}")
 
-    rows, labels = as_matrix(X), np.asarray(y)
+    rows, labels = as_matrix(X), label_array(y)
     n, features = rows.shape
     if labels.shape[:1] != (n,):
         raise ValueError(f"X has {n} samples, but y has the shape {labels.shape}")

@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from fastdigits._arrays import Array, as_matrix, as_samples
 from fastdigits._estimator import checked_matrix, checked_weights, unchanged_on_failure
+from fastdigits._labels import as_labels
 from fastdigits.mixture import GaussianMixture
 from fastdigits.mixture.em import Mixture, Sums, chunk_sums
 from fastdigits.mixture.rows import Rows
@@ -28,7 +29,7 @@ from fastdigits.neighbors.searcher import (
     checked_metric,
     merge_neighbors,
 )
-from fastdigits.neighbors.voting import as_labels, check_voting, vote_weights, winners
+from fastdigits.neighbors.voting import check_voting, vote_weights, winners
 
 try:
     import dask.array as da

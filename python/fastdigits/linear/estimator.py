@@ -17,6 +17,7 @@ from fastdigits._estimator import (
     checked_labels,
     checked_matrix,
     checked_weights,
+    class_weights,
     unchanged_on_failure,
 )
 from fastdigits._progress import progress_bar
@@ -117,10 +118,13 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
         with unchanged_on_failure(self), single_threaded_blas():
             X = checked_matrix(self, X, fitting=True)
             labels = checked_labels(y, len(X))
-            weights = checked_weights(sample_weight, len(X), self.class_weight, labels)
+            weights = checked_weights(sample_weight, len(X))
             self.classes_, codes = np.unique(labels, return_inverse=True)
             if len(self.classes_) < 2:
                 raise ValueError(f"y needs at least 2 classes, but has one class: {labels[0]}")
+            if self.class_weight is not None:
+                factors = class_weights(self.class_weight, self.classes_, codes, weights)[codes]
+                weights = factors if weights is None else factors * weights
             samples, unit = compact_samples(X)
             objective = build_objective(
                 samples,

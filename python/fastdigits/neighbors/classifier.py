@@ -15,8 +15,11 @@ from fastdigits._estimator import (
     checked_labels,
     checked_matrix,
     checked_weights,
+    class_weights,
+    limited_threads,
     unchanged_on_failure,
 )
+from fastdigits.neighbors.growth import Grown, append_rows
 from fastdigits.neighbors.multiplicity import search_by_weight
 from fastdigits.neighbors.searcher import (
     Neighbors,
@@ -25,7 +28,7 @@ from fastdigits.neighbors.searcher import (
     checked_metric,
     without_self,
 )
-from fastdigits.neighbors.voting import check_voting, vote_weights, winners
+from fastdigits.neighbors.voting import check_voting, vote_shares, vote_weights, winners
 
 # A fitted model is prepared as if for this many queries.
 _EXPECTED_QUERIES = 1_000_000
@@ -38,17 +41,20 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
     ----------
     n_neighbors : int, default=5
     weights : {"uniform", "distance", "similarity"}, default="uniform"
-    metric : {"l2", "l1", "cosine", "minkowski"}, default="l2"
+    metric : {"l2", "l1", "cosine", "minkowski"}, default="minkowski"
     tie_break : {"lowest", "nearest"}, default="lowest"
         As in `knn_predict`.
     p : {1, 2}, default=2
-        The power for ``metric="minkowski"``. As in scikit-learn, where that is the default metric,
-        ``p=1`` alone selects L1.
+        The power for ``metric="minkowski"``, so the default is L2.
     class_weight : dict, "balanced" or None, default=None
         Multiplies the votes of each class. It does not change which rows are neighbours.
     copy : bool, default=True
         If False, `X` is borrowed and must not change. A large one, such as a memory map, is then
         read in chunks by every search, and never held whole.
+    algorithm : {"auto", "brute"}, default="auto"
+        Both give the neighbours of measuring every pair. There are no trees.
+    n_jobs : int or None, default=None
+        The most threads to use. None and -1 are all of them, -2 all but one, and so on.
     verbose : bool, default=False
         Show a progress bar during long searches.
 
@@ -75,17 +81,21 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         "sample_weight_": ("n_samples_fit_",),
         "class_weight_": ("classes",),
     }
+    _searcher: Searcher | None = None
+    _grown: Grown | None = None
 
     def __init__(
         self,
         n_neighbors: int = 5,
         *,
         weights: str = "uniform",
-        metric: str = "l2",
+        metric: str = "minkowski",
         p: float = 2,
         tie_break: str = "lowest",
         class_weight: Any = None,
         copy: bool = True,
+        algorithm: str = "auto",
+        n_jobs: int | None = None,
         verbose: bool = False,
     ) -> None:
         self.n_neighbors = n_neighbors
@@ -95,13 +105,15 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         self.tie_break = tie_break
         self.class_weight = class_weight
         self.copy = copy
+        self.algorithm = algorithm
+        self.n_jobs = n_jobs
         self.verbose = verbose
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> "KNeighborsClassifier":
         """Take `X` as the references, with labels `y`."""
-        with unchanged_on_failure(self):
+        with unchanged_on_failure(self), limited_threads(self.n_jobs):
             references = checked_matrix(self, X, fitting=True)
             labels = checked_labels(y, len(references))
             if self.copy:
@@ -113,6 +125,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
                     as_samples(references[chunk], first_row=chunk.start)
             weights = checked_weights(sample_weight, len(labels))
             self._store(references, labels, np.unique(labels), weights)
+            self._grown = None
             self._current_searcher()
         return self
 
@@ -132,16 +145,16 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
             added = as_samples(checked_matrix(self, X, fitting=first), prefer_bytes=True)
             labels = checked_labels(y, len(added))
             weights = checked_weights(sample_weight, len(added))
-            known = [] if classes is None else [np.asarray(classes)]
+            if not first and (weights is not None or self.sample_weight_ is not None):
+                parts = ((self.sample_weight_, self.n_samples_fit_), (weights, len(added)))
+                weights = np.concatenate([np.ones(n) if w is None else w for w, n in parts])
+            all_classes = unique_labels(labels, *([] if classes is None else [classes]))
             if not first:
-                known.append(self.classes_)
-                if weights is not None or self.sample_weight_ is not None:
-                    parts = ((self.sample_weight_, self.n_samples_fit_), (weights, len(added)))
-                    weights = np.concatenate([np.ones(n) if w is None else w for w, n in parts])
-            all_classes = unique_labels(labels, *known)
-            if not first:
+                all_classes = unique_labels(all_classes, self.classes_)
                 labels = np.concatenate([self.classes_[self.label_codes_], labels])
-            self._store(self._appended(added, first), labels, all_classes, weights)
+            old = added[:0] if first else self.references_
+            self._grown = append_rows(old, added, self._grown)
+            self._store(self._grown.rows, labels, all_classes, weights)
         return self
 
     def kneighbors(
@@ -165,9 +178,11 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         """Return the class that wins each row's vote."""
         queries = checked_matrix(self, X, fitting=False)
         predicted = np.empty(len(queries), np.int64)
-        for rows, classes, votes in self._ballots(queries):
-            ks = [classes.shape[1]]
-            predicted[rows] = winners(classes, votes, len(self.classes_), self.tie_break, ks)[:, 0]
+        n_classes = len(self.classes_)
+        with limited_threads(self.n_jobs):
+            for rows, classes, votes in self._ballots(queries):
+                ks = [classes.shape[1]]
+                predicted[rows] = winners(classes, votes, n_classes, self.tie_break, ks)[:, 0]
         return self.classes_[predicted]
 
     def predict_proba(self, X: ArrayLike) -> Array:
@@ -175,22 +190,20 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         queries = checked_matrix(self, X, fitting=False)
         n_classes = len(self.classes_)
         shares = np.empty((len(queries), n_classes))
-        for rows, classes, votes in self._ballots(queries):
-            cells = classes + n_classes * np.arange(len(classes))[:, None]
-            totals = np.bincount(cells.ravel(), votes.ravel(), len(classes) * n_classes)
-            shares[rows] = totals.reshape(-1, n_classes) / votes.sum(axis=1, keepdims=True)
+        with limited_threads(self.n_jobs):
+            for rows, classes, votes in self._ballots(queries):
+                shares[rows] = vote_shares(classes, votes, n_classes)
         return shares
 
     def __getstate__(self) -> dict[str, Any]:
-        # Prepared references suit only this CPU.
+        # Prepared references suit only this CPU, and copies must not grow into the same room.
         state = super().__getstate__()
-        return {name: state[name] for name in state.keys() - {"_searcher", "_spare"}}
+        return {name: state[name] for name in state.keys() - {"_searcher", "_grown"}}
 
     def _checked_metric(self) -> _core.Metric:
         if self.p not in (1, 2):
             raise ValueError(f"p must be 1 or 2, not {self.p!r}")
-        by_power = self.metric in ("minkowski", "l2")
-        metric = checked_metric(f"l{int(self.p)}" if by_power else self.metric)
+        metric = checked_metric(f"l{int(self.p)}" if self.metric == "minkowski" else self.metric)
         check_voting(self.weights, self.tie_break, metric)
         return metric
 
@@ -198,37 +211,21 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         self, references: Array, labels: Array, classes: Array, weights: Array | None
     ) -> None:
         self._checked_metric()
+        if self.algorithm not in ("auto", "brute"):
+            raise ValueError(f"algorithm must be 'auto' or 'brute', not {self.algorithm!r}")
         checked_k(self.n_neighbors, np.iinfo(np.int64).max, "n_neighbors")
         self.references_ = references
         self.n_samples_fit_ = len(references)
         self.classes_ = classes
-        self.label_codes_ = np.searchsorted(classes, labels)
+        self.label_codes_ = codes = np.searchsorted(classes, labels)
         self.sample_weight_ = weights
         self.class_weight_ = None
         if self.class_weight is not None:
-            combined = checked_weights(weights, len(labels), self.class_weight, labels)
-            assert combined is not None
-            before = np.bincount(self.label_codes_, weights, len(classes))
-            after = np.bincount(self.label_codes_, combined, len(classes))
-            self.class_weight_ = after / np.where(before > 0, before, 1)
-
-    def _appended(self, added: Array, first: bool) -> Array:
-        """Return the references and then `added`, in a buffer with room to grow."""
-        old = added[:0] if first else self.references_
-        size = len(old) + len(added)
-        dtype = np.result_type(old, added)
-        # The owner is recorded too: a shallow copy of the model must not write to the same room.
-        owner, spare = getattr(self, "_spare", (None, old))
-        if owner is not old or len(spare) < size or spare.dtype != dtype:
-            spare = np.empty((size + len(old) // 2, added.shape[1]), dtype)
-            spare[: len(old)] = old
-        spare[len(old) : size] = added
-        self._spare = (spare[:size], spare)
-        return self._spare[0]
+            self.class_weight_ = class_weights(self.class_weight, classes, codes, weights)
 
     def _current_searcher(self) -> Searcher:
         metric = self._checked_metric()
-        searcher: Searcher | None = getattr(self, "_searcher", None)
+        searcher = self._searcher
         if not searcher or searcher.references is not self.references_ or searcher.metric != metric:
             searcher = self._searcher = Searcher(
                 self.references_, metric, _EXPECTED_QUERIES, self.n_neighbors, keep=self.copy
@@ -236,7 +233,8 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         return searcher
 
     def _search(self, queries: Array, k: int) -> Neighbors:
-        return self._current_searcher().search(queries, k, progress=self.verbose)
+        with limited_threads(self.n_jobs):
+            return self._current_searcher().search(queries, k, progress=self.verbose)
 
     def _ballots(self, queries: Array) -> Iterator[tuple[slice | Array, Array, Array]]:
         """Yield which queries they are for, and the classes and votes of their neighbours."""

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from fastdigits import _core
 from fastdigits._arrays import Array, as_matrix, as_samples
+from fastdigits._labels import as_labels
 from fastdigits.neighbors.searcher import (
     Neighbors,
     Searcher,
@@ -15,7 +16,7 @@ from fastdigits.neighbors.searcher import (
     checked_metric,
     without_self,
 )
-from fastdigits.neighbors.voting import as_labels, check_voting, vote_weights, winners
+from fastdigits.neighbors.voting import check_voting, vote_weights, winners
 
 
 def knn_search(

@@ -1,7 +1,5 @@
 """From neighbours to classes."""
 
-from numbers import Integral
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -19,27 +17,6 @@ def check_voting(weights: str, tie_break: str, metric: _core.Metric) -> None:
         raise ValueError(f"weights='similarity' needs metric='cosine', not {metric.name!r}")
     if tie_break not in TIE_BREAKS:
         raise ValueError(f"tie_break must be one of {', '.join(TIE_BREAKS)}, not {tie_break!r}")
-
-
-def as_labels(y: ArrayLike, n_samples: int, name: str) -> Array:
-    """Return one label for each sample, without importing scikit-learn."""
-    labels = np.asarray(y)
-    if labels.ndim == 2 and labels.shape[1] == 1:
-        labels = labels[:, 0]
-    if labels.ndim != 1:
-        raise ValueError(f"{name} must be one label for each sample, not of shape {labels.shape}")
-    if len(labels) != n_samples:
-        raise ValueError(f"{name} has {len(labels)} labels, but there are {n_samples} samples")
-    if labels.dtype.kind == "f":
-        bad = ~np.isfinite(labels) | (labels != np.floor(labels))
-    elif labels.dtype == object:
-        bad = np.array([not isinstance(label, str | Integral | np.bool_) for label in labels])
-    else:
-        return labels
-    if bad.any():
-        row = bad.argmax()
-        raise ValueError(f"{name} holds {labels[row]} in row {row}, which is not a class label")
-    return labels
 
 
 def vote_weights(distances: Array, weights: str) -> Array:
@@ -63,3 +40,10 @@ def winners(classes: Array, votes: Array, n_classes: int, tie_break: str, ks: Ar
     return _core.count_votes(
         classes, votes, n_classes, np.asarray(ks, np.int64), tie_break == "nearest"
     )
+
+
+def vote_shares(classes: Array, votes: Array, n_classes: int) -> Array:
+    """Return each class's share of each query's votes."""
+    cells = classes + n_classes * np.arange(len(classes))[:, None]
+    totals = np.bincount(cells.ravel(), votes.ravel(), len(classes) * n_classes)
+    return totals.reshape(-1, n_classes) / votes.sum(axis=1, keepdims=True)
