@@ -231,6 +231,7 @@ class NTupleClassifier(ClassifierMixin, BaseEstimator):
                     else:
                         gathered = as_samples(matrix[rows])
                         updates += self._learn(gathered, codes[rows], np.arange(len(rows)))
+                        del gathered  # or two chunks would be held at once
                     bar.update(len(rows))
                 self.n_iter_ = epoch + 1
                 if updates == 0:
