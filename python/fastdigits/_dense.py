@@ -1,8 +1,11 @@
 """Linear algebra whose results depend neither on the number of threads nor on the batch."""
 
-from contextlib import AbstractContextManager
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib import import_module
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -15,10 +18,27 @@ from fastdigits._arrays import Array, as_samples, row_chunks
 _NARROWED_SIZES = range(1 << 15, 1 << 28)
 _CACHED_VALUES = 1 << 17
 
+# BLAS has one setting for the whole process, so overlapping fits share the first one's limit.
+_blas_holders: list[Any] = []
+_blas_lock = Lock()
+os.register_at_fork(
+    before=_blas_lock.acquire, after_in_parent=_blas_lock.release, after_in_child=_blas_lock.release
+)
 
-def single_threaded_blas() -> AbstractContextManager[Any]:
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
     """Hold BLAS and LAPACK to one thread: they round differently on more, and fight OpenMP."""
-    return _blas().limit(limits=1)
+    blas = _blas()
+    with _blas_lock:
+        _blas_holders.append(_blas_holders[0] if _blas_holders else blas.limit(limits=1))
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            limit = _blas_holders.pop()
+            if not _blas_holders:
+                limit.restore_original_limits()
 
 
 @cache
