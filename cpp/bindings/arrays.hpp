@@ -4,7 +4,9 @@
 
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
+#include <unistd.h>
 
+#include <memory>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -62,9 +64,21 @@ struct NewMatrix {
   MatrixView<T> view;
 };
 
+// While it shuts down, Python before 3.14 unwinds any daemon thread that asks for the GIL. From a
+// destructor that aborts the process, so the thread waits for the exit instead.
+struct RetakeGil {
+  void operator()(PyThreadState* state) const {
+    try {
+      PyEval_RestoreThread(state);
+    } catch (...) {
+      for (;;) pause();
+    }
+  }
+};
+
 template <class Work>
 auto without_gil(const Work& work) {
-  const py::gil_scoped_release released;
+  const std::unique_ptr<PyThreadState, RetakeGil> released(PyEval_SaveThread());
   return work();
 }
 
