@@ -1,3 +1,4 @@
+#include <pthread.h>
 #include <pybind11/stl.h>
 
 #include "base/parallel.hpp"
@@ -27,6 +28,8 @@ std::vector<std::string> available_isas() {
 void bind_runtime(py::module_& module) {
   main_thread =
       py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
+  // Whichever thread forks is the child's main thread.
+  pthread_atfork(nullptr, nullptr, [] { main_thread = PyThread_get_thread_ident(); });
   set_interrupt_check(raise_pending_signal);
 
   module.attr("__version__") = FASTDIGITS_VERSION;
