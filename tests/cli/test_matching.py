@@ -97,6 +97,26 @@ def test_a_mean_subtracted_from_only_one_part_is_refused(run, digits, errors, tr
             assert "--keep-scale" in run.error("evaluate train.npz test.npz")
 
 
+def test_bytes_that_wrapped_around_are_refused(run, digits):
+    np.savez("signed.npz", images=digits[2].astype(np.int8), labels=digits[3])
+    assert "from -128 to 127" in run.error("evaluate train.npz signed.npz")
+
+
+def test_standardized_pixels_and_unclipped_noise_are_left_alone(run, digits):
+    X, y, X_test, y_test = digits
+    mean, deviation = X.mean(axis=0), X.std(axis=0) + 0.01
+    noise = np.random.default_rng(0).normal(0, 0.4, X_test.shape)
+    for train, test in [
+        ((X - mean) / deviation, (X_test - mean) / deviation),
+        (X / 255, X_test / 255 + noise),
+        (X / 127.5 - 1, X_test / 127.5 - 1 + noise),
+    ]:
+        np.savez("set.npz", x_train=train, y_train=y, x_test=test, y_test=y_test)
+        result = run.json("evaluate set.npz")
+        assert result["errors"] == (fd.knn_predict(test, train, y) != y_test).sum()
+        assert result["note"] is None
+
+
 @pytest.mark.parametrize("spelling", ["{}", "{:02}", "{:.1f}"])
 def test_a_label_may_be_spelled_in_another_way(run, digits, errors, spelling):
     _, _, X_test, y_test = digits

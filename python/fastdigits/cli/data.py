@@ -11,7 +11,7 @@ from fastdigits._progress import progress_bar
 from fastdigits.cli.terminal import say, shows_progress
 from fastdigits.datasets import Samples, TrainTest
 from fastdigits.datasets.layout import are_pair
-from fastdigits.datasets.loading import Columns
+from fastdigits.datasets.records import Columns
 from fastdigits.recipes.inputs import Form
 
 Options = dict[str, Any]

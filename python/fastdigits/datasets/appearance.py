@@ -40,25 +40,22 @@ def background_of(samples: Array) -> str | None:
     """Return "dark" or "light" if nearly all the samples are marks on such a ground, else None."""
     if (images := _surveyed_images(samples)) is None:
         return None
-    grounds = [background_of_image(image) for image in images]
-    return next((g for g in ("dark", "light") if grounds.count(g) >= 0.95 * len(grounds)), None)
-
-
-def background_of_image(image: Array) -> str | None:
-    """Judge by the border. Paper is plain, but may be far from the lightest value."""
-    low, high = float(image.min()), float(image.max())
-    border = np.concatenate([image[0], image[-1], image[:, 0], image[:, -1]])
-    darker, middle, lighter = np.percentile(border.astype(np.float64), [25, 50, 75])
-    if middle - low < (high - low) / 4:
-        return "dark"
-    is_plain = lighter - darker < (high - low) / 3
-    return "light" if is_plain and high - middle < (high - low) / 2 else None
+    # Judge by the border. Paper is plain, but may be far from the lightest value.
+    rows = images.reshape(len(images), -1)
+    low, high = rows.min(axis=1).astype(np.float64), rows.max(axis=1).astype(np.float64)
+    edges = [images[:, 0], images[:, -1], images[:, :, 0], images[:, :, -1]]
+    border = np.concatenate(edges, axis=1, dtype=np.float64).reshape(len(images), -1)
+    darker, middle, lighter = np.percentile(border, [25, 50, 75], axis=1)
+    dark = middle - low < (high - low) / 4
+    light = (lighter - darker < (high - low) / 3) & (high - middle < (high - low) / 2)
+    return "dark" if dark.mean() >= 0.95 else "light" if light.mean() >= 0.95 else None
 
 
 def corner_value(samples: Array) -> float | None:
     """Return the usual value of a corner, which is the background's if there is one."""
-    images = _surveyed_images(samples)
-    return None if images is None else float(np.median(images[:, [0, 0, -1, -1], [0, -1, 0, -1]]))
+    if (images := _surveyed_images(samples)) is None:
+        return None
+    return float(np.median(images[:, [0, 0, -1, -1], [0, -1, 0, -1]].astype(np.float64)))
 
 
 def is_framed(samples: Array) -> bool:
@@ -67,10 +64,9 @@ def is_framed(samples: Array) -> bool:
     MNIST's are centred in a blank margin. Those of smaller sets, such as USPS, fill the height.
     """
     images = _surveyed_images(samples)
-    if images is None or images.shape[1] ** 2 != images[0].size:
+    if images is None or (side := images.shape[1]) > _MNIST_SIDE or images[0].size != side**2:
         return False
-    side = images.shape[1]
-    ink = images.reshape(-1, side, side) - images.min()
+    ink = images.reshape(-1, side, side).astype(np.float64) - float(images.min())
     if side < _MNIST_SIDE:
         is_tall = ink[:, 0].any(axis=1) & ink[:, -1].any(axis=1)
         return bool(is_tall.mean() > 0.9 and np.median(ink[:, :, [0, -1]]) == 0)
@@ -78,9 +74,9 @@ def is_framed(samples: Array) -> bool:
     offsets = np.arange(side) - side // 2
     centred = [np.abs(ink.sum(axis=axis) @ offsets) <= mass for axis in (1, 2)]
     in_margin = 1 - ink[:, 2:-2, 2:-2].sum() / (mass.sum() or 1)
-    return bool(side == _MNIST_SIDE and np.mean(centred) > 0.9 and in_margin < 0.03)
+    return bool(np.mean(centred) > 0.9 and in_margin < 0.03)
 
 
 def _surveyed_images(samples: Array) -> Array | None:
     layout = layout_of(samples.shape[1:])
-    return survey(samples).reshape(-1, *layout).astype(np.float64) if layout else None
+    return survey(samples).reshape(-1, *layout) if layout else None

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastdigits._arrays import Array
 from fastdigits._progress import progress_bar
-from fastdigits.datasets.appearance import background_of_image, square_layout, survey
+from fastdigits.datasets.appearance import background_of, square_layout, survey
 from fastdigits.datasets.files import DataError, check_size
 from fastdigits.datasets.pictures import is_picture, open_picture
 from fastdigits.datasets.records import Options, Samples
@@ -83,7 +83,7 @@ def _prepare(path: Path, shape: tuple[int, ...], options: Options) -> Array:
         layout = pixels.shape if pixels.size == shape[0] else square_layout(shape[0])
     if layout is None or layout[2:] not in ((), (1,), (3,)):
         raise DataError(path, f"cannot turn a picture into a sample of shape {shape}")
-    inverted = options.background and background_of_image(pixels) not in (options.background, None)
+    inverted = options.background and background_of(pixels[None]) not in (options.background, None)
     if options.frame and (inverted or pixels.shape[:2] != layout[:2]):
         pixels = options.frame(pixels)
         if pixels.shape != layout[:2]:  # sets smaller than MNIST have no margin

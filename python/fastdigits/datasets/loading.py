@@ -17,10 +17,8 @@ from fastdigits.datasets.folders import common_shape, list_pictures
 from fastdigits.datasets.labels import spelled_like
 from fastdigits.datasets.layout import Part, are_pair, find_parts, format_of, split_of
 from fastdigits.datasets.parts import read_part
-from fastdigits.datasets.records import Options, Samples
+from fastdigits.datasets.records import Columns, Options, Samples
 from fastdigits.datasets.tables import read_headings
-
-Columns = tuple[str, ...] | None  # a table's headings
 
 TEST_FRACTION = 0.2
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from fastdigits._arrays import Array
 
+Columns = tuple[str, ...] | None  # a table's headings
+
 
 class Samples(NamedTuple):
     """Samples, and whatever else their source says about them."""
@@ -13,7 +15,7 @@ class Samples(NamedTuple):
     X: Array
     y: Array | None = None
     names: list[str] | None = None  # of each sample: a path, or a table's id
-    columns: tuple[str, ...] | None = None  # of each value: a table's headings
+    columns: Columns = None
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,6 @@ class Options:
     as_paths: bool = False
     progress: bool = False
     sample_shape: tuple[int, ...] | None = None
-    columns: tuple[str, ...] | None = None
+    columns: Columns = None
     background: str | None = None
     frame: Callable[[Array], Array] | None = None

@@ -1,17 +1,18 @@
-"""Brings new samples to the form of the training set: its size, background and scale of values.
+"""Brings new samples to the form of the training set: its size, background, scale and columns.
 
 A model trained on pixels of 0 to 255 still answers when given 0 to 1, but wrongly. So a command's
 model remembers the form of its training set, in the attribute ``trained_on_``.
 """
 
 from dataclasses import asdict, dataclass
-from math import inf
+from math import inf, isclose
 from typing import Any
 
 import numpy as np
 
 from fastdigits._arrays import Array
 from fastdigits.datasets.appearance import background_of, corner_value, is_framed, layout_of
+from fastdigits.datasets.records import Columns
 
 Range = tuple[float, float]
 
@@ -29,10 +30,10 @@ class Form:
     background: str | None = None
     framed: bool = False  # marks of one size and place, as MNIST's digits are
     corner: float | None = None  # the usual value there
-    columns: tuple[str, ...] | None = None  # a table's headings
+    columns: Columns = None
 
     @classmethod
-    def of(cls, X: Array, columns: tuple[str, ...] | None = None) -> "Form":
+    def of(cls, X: Array, columns: Columns = None) -> "Form":
         if X.dtype.kind == "U":  # the paths of photographs
             return cls()
         return cls(X.shape[1:], _range(X), background_of(X), is_framed(X), corner_value(X), columns)
@@ -73,40 +74,47 @@ class Form:
         """
         if self.shape is None:
             return X, None
+        values = _range(X)
         if self.values is None:
-            return X, f"values run {_words(_range(X))}; the model does not record what it expects"
-        if X.min() == X.max() or _width(self.values) == 0:
+            return X, f"values run {_words(values)}; the model does not record what it expects"
+        if _width(values) == 0 or _width(self.values) == 0:
             return X, None
+        mismatch = f"values run {_words(values)}, but in training {_words(self.values)}"
+        if not self.layout:
+            return X, mismatch if _disparity(values, self.values) >= _FAR else None
         notes = []
-        if self.layout and (scales := _scales_to_convert(_range(X), self.values)):
+        if scales := _scales_to_convert(values, self.values):
             theirs, ours = scales
             X = (X.astype(np.float64) - theirs[0]) * (_width(ours) / _width(theirs)) + ours[0]
             # Rounding restores bytes exactly, and they take the faster paths.
             X = X.round() if ours[1] >= 255 else X
+            values = _range(X)
             notes.append(f"pixels run {_words(theirs)}: rescaled to run {_words(ours)}")
-        values = _range(X)
-        mismatch = f"values run {_words(values)}, but in training {_words(self.values)}"
-        is_far = _ratio(values, self.values) >= _FAR
-        if not self.layout:
-            return X, mismatch if is_far else None
-        if self.background and (theirs_is := background_of(X)) not in (self.background, None):
-            low, high = self.values
-            X = (values[1] + low if self.background == "dark" else values[0] + high) - X
-            notes.append(f"the background is {theirs_is}: inverted to be {self.background}")
-        if is_far or self._is_shifted(X, values):
+        if self.background and (ground := background_of(X)) not in (self.background, None):
+            low, high = self.values  # the old background lands on the training set's
+            X = (low + values[1] if ground == "light" else high + values[0]) - X
+            notes.append(f"the background is {ground}: inverted to be {self.background}")
+        has_wrapped = X.dtype == np.int8 and values[0] < 0 <= self.values[0]
+        if _disparity(values, self.values) >= _FAR or has_wrapped or self._is_shifted(X, values):
             raise ValueError(f"{mismatch}: put them on one scale, or pass --keep-scale")
         return X, ", and ".join(notes) + ", as in training" if notes else None
 
     def _is_shifted(self, X: Array, values: Range) -> bool:
-        """Tell whether a mean was subtracted from only one of X and the training set."""
+        """Tell from the background whether another mean was subtracted than in training."""
         corner = corner_value(X)
         if not self.background or not self.values or self.corner is None or corner is None:
             return False
+        low, high = sorted([corner, self.corner])
+        slack = min(_width(values), _width(self.values)) / 8
         # Paper and blackboards come in many shades, but none of them is negative.
-        is_centred = min(corner, self.corner) < 0
-        narrower = min(_width(values), _width(self.values))
-        has_other_width = _ratio(values, self.values) > 2
-        return is_centred and (abs(corner - self.corner) > narrower / 8 or has_other_width)
+        return low < 0 and high - low > (-low / 10 if high < -slack else slack)
+
+
+def _disparity(first: Range, second: Range) -> float:
+    """Return how many times wider one range is, or 1 if both seem standardised in one way."""
+    # Standardising each pixel gives rare ones huge values, but the lowest stays where it was.
+    same_floor = first[0] < 0 and isclose(first[0], second[0], rel_tol=0.1)
+    return 1 if same_floor else _ratio(first, second)
 
 
 def _scales_to_convert(values: Range, wanted: Range) -> tuple[Range, Range] | None:
@@ -116,7 +124,7 @@ def _scales_to_convert(values: Range, wanted: Range) -> tuple[Range, Range] | No
         return None
     gain = _width(ours) / _width(theirs)
     after = _ratio((values[0] * gain, values[1] * gain), wanted)
-    return (theirs, ours) if after < min(_ratio(values, wanted), _NEAR) else None
+    return (theirs, ours) if after < min(_disparity(values, wanted), _NEAR) else None
 
 
 def _range(X: Array) -> Range:
@@ -127,7 +135,7 @@ def _scale_of(values: Range) -> Range | None:
     """Return the narrowest of the usual scales of pixels that holds the values, if any does."""
     for black, white in _PIXEL_SCALES:
         slack = (white - black) / 8  # for noise and resampling
-        if black - slack <= values[0] and values[1] <= white + slack:
+        if black - min(slack, _width(values) / 8) <= values[0] and values[1] <= white + slack:
             # Values around zero that never come near -1 are scores of some kind.
             return (black, white) if black == 0 or values[0] <= black + slack else None
     return None

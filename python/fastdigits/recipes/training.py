@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import fastdigits as fd
 from fastdigits._arrays import Array
+from fastdigits.datasets.records import Columns
 from fastdigits.recipes.inputs import Form
 from fastdigits.recipes.models import MODELS, OPTIONS, Problem, Recipe
 
@@ -62,7 +63,7 @@ class Plan:
         self,
         X: Array,
         y: Array,
-        columns: tuple[str, ...] | None = None,
+        columns: Columns = None,
         *,
         only_to_predict: bool = False,
     ) -> Fitted:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastdigits.datasets.appearance import square_layout
-from fastdigits.datasets.records import Options
+from fastdigits.datasets.records import Columns, Options
 from fastdigits.datasets.tables.dialect import Dialect, is_number
 from fastdigits.datasets.tables.table import Table
 
@@ -73,7 +73,7 @@ def assign_roles(table: Table, options: Options) -> Roles:
     return Roles(pixels, label, next((column for column in ids if column != label), None))
 
 
-def _as_in_training(dialect: Dialect, headings: tuple[str, ...] | None) -> list[int]:
+def _as_in_training(dialect: Dialect, headings: Columns) -> list[int]:
     """Return the columns with these headings, in their order, if the table has each just once."""
     names, wanted = ([name.casefold() for name in ns or ()] for ns in (dialect.names, headings))
     counts, position = Counter(names), {name: column for column, name in enumerate(names)}
