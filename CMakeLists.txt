@@ -19,6 +19,8 @@ include_directories(cpp)
 # change no value: they let the compiler vectorise comparisons, square roots and marked loops.
 add_compile_options(-Wall -Wextra -ffp-contract=off -fno-trapping-math -fno-math-errno
                     -fopenmp-simd)
+# Marking a loop is a hint, so it is no fault if Clang leaves that loop as it is.
+add_compile_options($<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-pass-failed>)
 
 file(GLOB algorithm_sources CONFIGURE_DEPENDS cpp/*/*.cpp)
 list(FILTER algorithm_sources EXCLUDE REGEX "cpp/bindings/[^/]*$")

@@ -2,15 +2,15 @@
 
 # configure NAME [CMake options]
 configure() {
-  cmake -S . -B "build/ci/$1" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release \
-    -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DFASTDIGITS_TESTS=ON -DSKBUILD_PROJECT_VERSION=0.1.0 \
-    -DPython_EXECUTABLE="$(command -v python)" -Dpybind11_DIR="$(python -m pybind11 --cmakedir)" \
-    "${@:2}"
+  cmake -S . -B "build/ci/$1" -G Ninja --log-level=WARNING -Wno-unused-cli \
+    -DCMAKE_BUILD_TYPE=Release -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DFASTDIGITS_TESTS=ON \
+    -DSKBUILD_PROJECT_VERSION=0.1.0 -DPython_EXECUTABLE="$(command -v python)" \
+    -Dpybind11_DIR="$(python -m pybind11 --cmakedir)" "${@:2}"
 }
 
 # compile NAME TARGET...
 compile() {
-  ninja -C "build/ci/$1" -j "$(nproc)" --quiet "${@:2}"
+  ninja -C "build/ci/$1" -j "$(nproc)" -k 0 --quiet "${@:2}"
 }
 
 # Builds the package, and makes Python import it in place of the installed one.

@@ -4,8 +4,9 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 git clone --quiet . "$scratch/clone"
 cd "$scratch"
-# Every copy of the source is then compiled through the same relative paths, so ccache serves it.
-export TMPDIR=$scratch CCACHE_BASEDIR=$scratch SKBUILD_BUILD_DIR=build/ci/package
+# Every copy is compiled with the test stage's flags and relative paths, so that ccache serves it.
+export TMPDIR=$scratch CCACHE_BASEDIR=$scratch SKBUILD_BUILD_DIR=build/pip
+export CMAKE_ARGS="-DCMAKE_COMPILE_WARNING_AS_ERROR=ON -Dpybind11_DIR=$(python -m pybind11 --cmakedir)"
 
 check() {
   echo "--- $1"
