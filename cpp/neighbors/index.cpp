@@ -91,8 +91,8 @@ Index::Index(const Samples& references, Metric metric, const Workload& workload)
   if (filter_pays(size(), features(), workload)) filter_.emplace(references_, workload);
 }
 
-void Index::search(const Samples& samples, const Neighbors& out) const {
-  const Points queries(samples, references_.space());
+void Index::search(const Samples& query_rows, const Neighbors& out) const {
+  const Points queries(query_rows, references_.space());
   const size_t k = out.rows.columns;
   if (queries.size() == 0) return;
   if (!filter_) {

@@ -23,7 +23,7 @@ class Index {
   size_t features() const { return references_.features(); }
 
   // Needs 1 <= k <= size(). Several threads may search at once.
-  void search(const Samples& queries, const Neighbors& out) const;
+  void search(const Samples& query_rows, const Neighbors& out) const;
 
  private:
   Points references_;

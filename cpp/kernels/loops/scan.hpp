@@ -55,7 +55,7 @@ template <class Op, size_t Rows>
 [[gnu::noinline]] void scan_l1_tile(const uint32_t* const* __restrict queries, const uint32_t* leaf,
                                     size_t rows, size_t width, int32_t* __restrict scores) {
   using Word = typename Op::Word;
-  constexpr size_t word_span = sizeof(Word) / sizeof(uint32_t);
+  constexpr size_t word_span = lanes<uint32_t> / lanes<Word>;
   for (size_t first = 0; first < rows; first += panel_rows<Op>) {
     Tile<Op, Rows, tile_vectors> tile;
     tile.each([](Vector<Word>& sum, size_t, size_t) { sum = Vector<Word>{}; });
