@@ -104,7 +104,9 @@ def test_mixed_sizes_are_prepared_alike_for_training_testing_and_prediction(tmp_
     assert data.X_train.shape == (4, 64, 51)
     assert data.y_test.tolist() == ["1"]
     np.testing.assert_array_equal(data.X_test, data.X_train[:1])
-    np.testing.assert_array_equal(fd.load_dataset(tmp_path, split="test")[0], data.X_test)
+    X_test, y_test = fd.load_dataset(tmp_path, split="test")
+    np.testing.assert_array_equal(X_test, data.X_test)
+    assert y_test.tolist() == ["1"]
     np.testing.assert_array_equal(load_input(lone, sample_shape=(64, 51)).X, data.X_test)
 
 

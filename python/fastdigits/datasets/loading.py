@@ -83,8 +83,8 @@ def load_dataset(
         part = parts.get("all")
     if part is None:
         raise DataError(source, f"has no {split} part, only: {', '.join(parts)}")
-    if split == "test" and "train" in parts and not as_paths:
-        options = _like_training(parts["train"], part, options)
+    if split == "test" and "train" in parts:
+        return _like_training(parts["train"], part, options)
     return _labelled(part, options)[:2]
 
 
@@ -142,15 +142,18 @@ def _find(source: Source, splits: Sequence[str], options: Options) -> dict[str, 
     return find_parts(path)
 
 
-def _like_training(train: Part, test: Part, options: Options) -> Options:
-    """Ask for the training part's size of picture or order of columns, reading little of it."""
+def _like_training(train: Part, test: Part, options: Options) -> tuple[Array, Array]:
+    """Read the test part in the form of the training part, reading as little as it can of that."""
     if train.path.is_dir():
-        return replace(options, sample_shape=common_shape(list_pictures(train.path)[0]))
+        pictures, classes = list_pictures(train.path)
+        shape = None if options.as_paths else common_shape(pictures)
+        X, y, _ = _labelled(test, replace(options, sample_shape=shape))
+        return X, y if classes is None else spelled_like(y, classes)
     if test.path.is_file() and format_of(train.path) == format_of(test.path) == "table":
         ours, theirs = (read_headings(part.path, options.header) for part in (train, test))
         if ours != theirs:
-            return replace(options, columns=read_part(train, options).columns)
-    return options
+            options = replace(options, columns=read_part(train, options).columns)
+    return _labelled(test, options)[:2]
 
 
 def _training(parts: dict[str, Part]) -> Part | None:
