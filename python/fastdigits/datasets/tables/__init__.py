@@ -1,7 +1,7 @@
 """Text tables with a sample in each row, as people and programs save them.
 
 `dialect` finds the delimiter and the header, `rows` parses the values into a `table`, and `columns`
-decides which are labels, ids and pixels.
+decides which are labels, ids and pixels, from their `headings` or else their values.
 """
 
 import io

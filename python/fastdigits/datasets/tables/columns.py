@@ -1,16 +1,21 @@
 """Decides which columns of a table are labels, ids, remarks and pixels."""
 
 import re
-from collections import Counter
-from collections.abc import Sequence
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
 from fastdigits.datasets.appearance import square_layout
-from fastdigits.datasets.records import Columns, Options
+from fastdigits.datasets.records import Options
 from fastdigits.datasets.tables.dialect import Dialect, is_number
+from fastdigits.datasets.tables.headings import (
+    SETTLE,
+    as_in_training,
+    chosen_column,
+    in_pixel_order,
+    named_like,
+)
 from fastdigits.datasets.tables.table import Table
 
 # These match `Dialect.plain_names`.
@@ -20,7 +25,6 @@ _INDEX_NAME = r"(unnamed\d+)?"
 # This one needs the name as it is written, to tell "PassengerId" and "scan_id" from "acid".
 _ID_ENDING = re.compile(r"([a-z]I[dD]|[_ ][iI][dD])\Z")
 
-_SETTLE = "set label_column= (--label-column) to first, last, none, a name or a position"
 # With fewer rows, labels may all differ by chance; with fewer columns, a width may be square.
 _MANY_ROWS = 64
 _MANY_COLUMNS = 16
@@ -34,11 +38,15 @@ class Roles(NamedTuple):
 
 def columns_of_interest(dialect: Dialect, options: Options) -> set[int]:
     """Return the columns that may hold something other than pixels."""
-    columns = {0, dialect.width - 1, *_named(dialect, f"{_LABEL_NAME}|{_ID_NAME}|{_INDEX_NAME}")}
-    if trained := _as_in_training(dialect, options.columns):
+    columns = {
+        0,
+        dialect.width - 1,
+        *named_like(dialect, f"{_LABEL_NAME}|{_ID_NAME}|{_INDEX_NAME}"),
+    }
+    if trained := as_in_training(dialect, options.columns):
         columns |= set(range(dialect.width)) - set(trained)
     columns |= {c for c, cell in enumerate(dialect.first_row) if not is_number(cell)}
-    if (chosen := _chosen(dialect, options.label_column)) is not None:
+    if (chosen := chosen_column(dialect, options.label_column)) is not None:
         columns.add(chosen)
     # Any of them may be set aside, which makes its neighbour the first or last column.
     beside = {column + step for column in columns for step in (-1, 1)}
@@ -49,79 +57,43 @@ def assign_roles(table: Table, options: Options) -> Roles:
     """Go by the user's choice, else by the header, else by the values."""
     dialect, choice = table.dialect, options.label_column
     features = prod(options.sample_shape) if options.sample_shape else None
-    named, ids = _named(dialect, _LABEL_NAME), _ids(table)
-    trained = _as_in_training(dialect, options.columns)
+    named, ids = named_like(dialect, _LABEL_NAME), _ids(table)
+    trained = as_in_training(dialect, options.columns)
     aside = {*ids, *_index_columns(table, dialect.width - len(ids), features)} - {*named}
     columns = [column for column in range(dialect.width) if column not in aside] or [0]
     if choice in ("first", "last"):
         label: int | None = columns[0 if choice == "first" else -1]
     elif choice is not None:
-        label = _chosen(dialect, choice)
+        label = chosen_column(dialect, choice)
     elif named:
-        label, *others = _named(dialect, "labels?") or named
+        label, *others = named_like(dialect, "labels?") or named
         if others:
-            raise ValueError(
-                f"{' or '.join(map(dialect.describe, named))} may be labels: {_SETTLE}"
-            )
+            raise ValueError(f"{' or '.join(map(dialect.describe, named))} may be labels: {SETTLE}")
     elif trained:
         spare = set(columns) - set(trained)
         label = spare.pop() if len(spare) == 1 else None
     else:
         label = _infer(table, columns, features)
     not_pixels = {label, *named, *_remarks(table)}
-    pixels = trained or _in_order(dialect, [c for c in columns if c not in not_pixels], options)
+    pixels = trained or in_pixel_order(
+        dialect, [c for c in columns if c not in not_pixels], options
+    )
     return Roles(pixels, label, next((column for column in ids if column != label), None))
-
-
-def _as_in_training(dialect: Dialect, headings: Columns) -> list[int]:
-    """Return the columns with these headings, in their order, if the table has each just once."""
-    names, wanted = ([name.casefold() for name in ns or ()] for ns in (dialect.names, headings))
-    counts, position = Counter(names), {name: column for column, name in enumerate(names)}
-    has_all = len(set(wanted)) == len(wanted) and all(counts[name] == 1 for name in wanted)
-    # Numbered headings such as V1 and V2 may start at the labels in one file and not in the other.
-    may_be_shifted = len(names) > len(wanted) and _counted(names)
-    return [position[name] for name in wanted] if has_all and not may_be_shifted else []
-
-
-def _counted(names: Sequence[str]) -> bool:
-    """Tell whether names are one stem and a number each, like pixel0 and pixel1, or V1 and V2."""
-    parts = [re.fullmatch(r"(\D*)[0-9]{1,9}", name) for name in names]
-    stems = {part and part[1] for part in parts}
-    return len(stems) == 1 and all(parts) and len(set(names)) == len(names)
 
 
 def _ids(table: Table) -> list[int]:
     names = table.dialect.names
     is_first = names and _ID_ENDING.search(names[0]) and len(set(table.text(0))) == len(table)
-    return _named(table.dialect, _ID_NAME) or ([0] if is_first else [])
-
-
-def _named(dialect: Dialect, pattern: str) -> list[int]:
-    matches = map(re.compile(pattern).fullmatch, dialect.plain_names)
-    return [column for column, match in enumerate(matches) if match]
-
-
-def _chosen(dialect: Dialect, choice: str | int | None) -> int | None:
-    """Return the column that the user gave by name or by position."""
-    if choice in (None, "first", "last", "none"):
-        return None
-    if dialect.names and choice in dialect.names:
-        return dialect.names.index(str(choice))
-    if (
-        re.fullmatch(r"-?[0-9]+", str(choice))
-        and -dialect.width <= int(str(choice)) < dialect.width
-    ):
-        return int(str(choice)) % dialect.width
-    raise ValueError(f"none of its {dialect.width} columns is {choice!r}: {_SETTLE}")
+    return named_like(table.dialect, _ID_NAME) or ([0] if is_first else [])
 
 
 def _index_columns(table: Table, width: int, features: int | None) -> list[int]:
     """Find row numbers or file names that no heading gives away. `width` leaves out other ids."""
-    unnamed = [column for column in _named(table.dialect, _INDEX_NAME) if column < 3]
+    unnamed = [column for column in named_like(table.dialect, _INDEX_NAME) if column < 3]
     cells = table.text(0)
     if len(set(cells)) < len(table):
         # An index repeats where frames were joined; but the only spare column holds the labels.
-        is_spare = _fits_image(width - 1, features) and not _named(table.dialect, _LABEL_NAME)
+        is_spare = _fits_image(width - 1, features) and not named_like(table.dialect, _LABEL_NAME)
         return [] if is_spare else unnamed
     if unnamed or width < 3 or width == features:
         return unnamed
@@ -142,18 +114,6 @@ def _remarks(table: Table) -> list[int]:
     return [c for c in plain if table.is_blank(c) or not any(map(is_number, set(table.text(c))))]
 
 
-def _in_order(dialect: Dialect, pixels: list[int], options: Options) -> list[int]:
-    """Sort columns such as pixel0, pixel1, pixel10, pixel2 by their numbers."""
-    names = {column: dialect.names[column] for column in pixels if dialect.names}
-    if _counted(list(names.values())):
-        return sorted(pixels, key=lambda column: int(re.sub(r"\D", "", names[column])))
-    # Headings that are all new may be translations, but some in common leave no doubt.
-    expected, found = options.columns or (), set(names.values())
-    if found.intersection(expected) and (missing := [n for n in expected if n not in found]):
-        raise ValueError(f"it lacks the column {missing[0]!r:.40}, which the training data has")
-    return pixels
-
-
 def _fits_image(width: int, features: int | None) -> bool:
     return width == features if features else width >= _MANY_COLUMNS and bool(square_layout(width))
 
@@ -167,7 +127,7 @@ def _infer(table: Table, columns: list[int], features: int | None) -> int | None
         return None
     if len(words) > 1:
         names = " or ".join(map(table.dialect.describe, words[:3]))
-        raise ValueError(f"{names} may be labels: {_SETTLE}")
+        raise ValueError(f"{names} may be labels: {SETTLE}")
     if words:
         return words[0]
     first, last = columns[0], columns[-1]
@@ -181,7 +141,7 @@ def _infer(table: Table, columns: list[int], features: int | None) -> int | None
     ends = {first: columns[1], last: columns[-2]}
     likely = [end for end, inner in ends.items() if _may_be_labels(table, end, inner, is_image)]
     if len(likely) != 1:
-        raise ValueError(f"cannot tell whether the labels come first or last: {_SETTLE}")
+        raise ValueError(f"cannot tell whether the labels come first or last: {SETTLE}")
     return likely[0]
 
 
