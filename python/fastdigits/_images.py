@@ -38,7 +38,7 @@ def require_layout(samples: ArrayLike, image_shape: Sequence[int] | None = None)
     layout = find_layout(samples, image_shape)
     if layout is None:
         raise ValueError(
-            f"Rows of {np.asarray(samples).shape[1]} features are not square images: pass an array of "
-            "shape (n, height, width), or image_shape=(height, width)"
+            f"Rows of {np.asarray(samples).shape[1]} features are not square images: "
+            "pass an array of shape (n, height, width), or image_shape=(height, width)"
         )
     return layout
