@@ -3,6 +3,7 @@
 import functools
 import os
 import time
+import timeit
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ import fastdigits as fd
 from ratios import format_table, ratios
 
 SECONDS_PER_CONTENDER = 1.5
+LONG_ENOUGH_ALONE = 10  # seconds, against which warming up is nothing
 RESULTS = []
 
 
@@ -25,13 +27,14 @@ def race(benchmark):
 
     def run(job, contender, call, *, target=None, per=1):
         time.sleep(0.3)  # lets the previous contender's idle threads stop spinning
-        start = time.perf_counter()
-        result = call()
-        first = time.perf_counter() - start
         jobs = [job] if isinstance(job, str) else job
         benchmark.group = jobs[0]
-        benchmark.pedantic(call, rounds=max(1, min(200, int(SECONDS_PER_CONTENDER / first))))
-        best = min(first, benchmark.stats.stats.min)
+        result = benchmark.pedantic(call, rounds=1)
+        first = benchmark.stats.stats.min
+        repeats = max(first < LONG_ENOUGH_ALONE, min(200, int(SECONDS_PER_CONTENDER / first)))
+        for seconds in timeit.repeat(call, number=1, repeat=repeats):
+            benchmark.stats.update(seconds)
+        best = benchmark.stats.stats.min
         entry = {"contender": contender, "seconds": best / per, "target": target}
         benchmark.extra_info["timings"] = [{"job": name, **entry} for name in jobs]
         RESULTS.extend(benchmark.extra_info["timings"])

@@ -45,11 +45,12 @@ pytest bench --benchmark-json=results.json && python bench/report.py results.jso
 
 **Versions.** {versions}.
 
-**Method.** Each time is the best of at least two calls, and of as many as fit in 1.5 s. The
-contenders of a row run one after another in one process, with the same threads and a pause
-between them. Ours includes checking the input, packing and any sketch; peers get float32, already
-converted. The L1 peers are timed on a tenth of the queries and scaled. The ratio is the fastest
-peer's time over ours. A row is marked short if it misses its aim or, having none, if a peer wins.
+**Method.** Each time is the best of as many calls as fit in 1.5 s, and of at least two unless one
+takes over 10 s. The contenders of a row run one after another in one process, with the same
+threads and a pause between them. Ours includes checking the input, packing and any sketch; peers
+get float32, already converted. The L1 peers are timed on a tenth of the queries and scaled. The
+ratio is the fastest peer's time over ours. A row is marked short if it misses its aim or, having
+none, if a peer wins.
 
 ![The ratio to the fastest peer, for each job on which that peer takes over 0.1 s](images/speed.png)
 """
@@ -66,19 +67,18 @@ pair, over the time of the whole call. These inputs have no structure, so no ske
 
 
 def read(paths):
-    """Return each area's rows, the measured limits, and the last run's description."""
-    areas, limits = defaultdict(dict), {}
+    """Return each area's rows, what else was recorded, and the last run's description."""
+    areas, extras = defaultdict(dict), {}
     for path in paths:
         run = json.loads(Path(path).read_text())
         timings = defaultdict(list)
         for result in run["benchmarks"]:
             area = Path(result["fullname"].split("::")[0]).stem.removeprefix("test_")
             timings[area] += result["extra_info"].get("timings", [])
-            if limit := result["extra_info"].get("limit"):
-                limits[limit["job"]] = limit
+            extras[result["fullname"]] = result["extra_info"]
         for area, entries in timings.items():
             areas[area] |= {row.job: row for row in ratios(entries)}
-    return areas, limits.values(), run["machine_info"]
+    return areas, extras.values(), run["machine_info"]
 
 
 def describe(machine):
@@ -114,13 +114,16 @@ def draw(rows, path):
 
 
 def main(paths):
-    areas, limits, machine = read(paths)
+    areas, extras, machine = read(paths)
     page = INTRODUCTION.format(machine=describe(machine), versions=versions())
     for area, title in TITLES.items():
         if areas[area]:
             page += f"\n## {title}\n\n{format_table(areas[area].values())}\n"
+    if waits := [extra["ctrl_c"] for extra in extras if "ctrl_c" in extra]:
+        page += f"\n## Ctrl-C\n\nThe longest wait, in any of {len(waits)} methods on MNIST, "
+        page += f"is {max(waits):.2f} s.\n"
     page += LIMITS
-    for limit in limits:
+    for limit in (extra["limit"] for extra in extras if "limit" in extra):
         rate, most = limit["rate"] / 1e9, limit["most"] / 1e9
         page += f"| {limit['job']} | {rate:.0f} | {most:.0f} | {rate / most:.0%} |\n"
     (DOCS / "performance.md").write_text(page, "utf-8")

@@ -18,6 +18,7 @@ ESTIMATORS = {
     "deskew": lambda: fd.Deskew(),
     "gradients": lambda: fd.GradientFeatures(),
     "digits": lambda: fd.DigitClassifier(),
+    "objects": lambda: fd.ObjectClassifier(sift_components=2, lab_components=2, random_state=0),
 }
 
 # Children are forked from a server that has paid for the imports once.

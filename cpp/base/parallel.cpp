@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <exception>
+#include <thread>
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -47,6 +48,19 @@ void on_every_thread(const std::function<void(size_t)>& work) {
 #endif
 }
 
+// Only the calling thread can notice an interrupt, so it keeps looking while the others finish.
+void watch_helpers(const std::atomic<size_t>& busy) {
+  const Clock::time_point start = Clock::now();
+  while (busy > 0) {
+    checkpoint();
+    if (Clock::now() - start < std::chrono::milliseconds(5)) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+    }
+  }
+}
+
 }  // namespace
 
 size_t thread_count() {
@@ -84,15 +98,19 @@ void parallel_for(size_t size, size_t block_size, const std::function<void(Block
   if (size <= block_size || this_thread.loop_failed != nullptr) return run_blocks(0);
 
   std::atomic<bool> failed{false};
+  std::atomic<size_t> busy_helpers{0};
   std::exception_ptr failure;
   on_every_thread([&](size_t worker) {
     this_thread.loop_failed = &failed;
     this_thread.is_helper = worker != 0;
+    if (worker != 0) ++busy_helpers;
     try {
       run_blocks(worker);
+      if (worker == 0) watch_helpers(busy_helpers);
     } catch (...) {
       if (!failed.exchange(true)) failure = std::current_exception();
     }
+    if (worker != 0) --busy_helpers;
     this_thread.loop_failed = nullptr;
     this_thread.is_helper = false;
   });
