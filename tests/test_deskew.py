@@ -99,3 +99,11 @@ def test_bad_images_are_refused():
 def test_the_binding_checks_shapes(height, width, rows):
     with pytest.raises(ValueError, match=r"height and width|wrong shape"):
         _core.deskew(np.zeros((2, 12)), height, width, np.zeros((rows, 12)))
+
+
+def test_channels_first_are_read_or_refused():
+    X = np.random.default_rng(0).integers(256, size=(5, 3, 9, 9), dtype=np.uint8)
+    grey = fd.Deskew().fit_transform(X[:, :1])
+    assert np.array_equal(grey[:, 0], fd.Deskew().fit_transform(X[:, 0]))
+    with pytest.raises(ValueError, match="channels first"):
+        fd.Deskew().fit(X)

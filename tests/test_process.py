@@ -12,11 +12,11 @@ from importlib.util import find_spec
 
 import pytest
 from numpy.testing import assert_array_equal
-from threadpoolctl import threadpool_info, threadpool_limits
+from threadpoolctl import threadpool_limits
 
 import fastdigits as fd
 from every_method import ESTIMATORS, answer, images, in_child
-from fastdigits._dense import single_threaded_blas
+from fastdigits._dense import _blas, single_threaded_blas
 from fastdigits._runtime import cpu_quota
 
 X, y = images(600)
@@ -134,7 +134,7 @@ def test_python_threads_get_the_same_answers(name):
 
 def test_overlapping_fits_hold_blas_until_the_last_ends():
     def blas_threads():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+        return {pool["num_threads"] for pool in _blas().info()}
 
     first, second = single_threaded_blas(), single_threaded_blas()
     with threadpool_limits(2, "blas"):
@@ -146,6 +146,16 @@ def test_overlapping_fits_hold_blas_until_the_last_ends():
         second.__exit__(None, None, None)
         assert between <= {1}
         assert blas_threads() == before
+
+
+def test_any_thread_can_hold_blas():
+    def blas_threads_while_held():
+        with single_threaded_blas():
+            return {pool["num_threads"] for pool in _blas().info()}
+
+    assert blas_threads_while_held() <= {1}
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(blas_threads_while_held).result() <= {1}
 
 
 def test_exit_while_a_daemon_thread_searches():

@@ -81,9 +81,10 @@ class Rehearsal {
 
 bool filter_pays(size_t references, size_t features, const Workload& workload) {
   if (workload.route == Route::plain || features > most_scanned_features) return false;
-  // Preparing a reference costs as much as measuring it against a dozen queries.
+  // Preparing a reference costs as much as measuring it against a dozen queries, or more if
+  // rows are short.
   return workload.route != Route::automatic ||
-         (workload.queries > 12 && references > 2 * workload.k + 16);
+         (workload.queries > 12 + 640 / (features + 16) && references > 2 * workload.k + 16);
 }
 
 Plan make_plan(ByteMatrix references, Space space, const Workload& workload) {

@@ -32,6 +32,7 @@ def single_threaded_blas() -> Iterator[None]:
     blas = _blas()
     with _blas_lock:
         _blas_holders.append(_blas_holders[0] if _blas_holders else blas.limit(limits=1))
+        _hand_over(blas)
     try:
         yield
     finally:
@@ -39,6 +40,13 @@ def single_threaded_blas() -> Iterator[None]:
             limit = _blas_holders.pop()
             if not _blas_holders:
                 limit.restore_original_limits()
+                _hand_over(blas)
+
+
+def _hand_over(blas: Any) -> None:
+    """Let another thread set limits: threadpoolctl heeds only one, until its `with` block ends."""
+    with blas.limit(limits=None):
+        pass
 
 
 @cache

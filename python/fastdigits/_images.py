@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 Layout = tuple[int, int, int]  # height, width, channels
 
+_MOST_CHANNELS = 4
+
 
 def find_layout(samples: ArrayLike, image_shape: Sequence[int] | None = None) -> Layout | None:
     """Take the layout from `image_shape`, else the array's shape, else a square width.
@@ -27,6 +29,13 @@ def find_layout(samples: ArrayLike, image_shape: Sequence[int] | None = None) ->
         if prod(given) != features or (len(shape) > 1 and given[:2] != shape[:2]):
             raise ValueError(f"image_shape is {given}, but each sample has the shape {shape}")
         shape = given
+    elif len(shape) == 3 and shape[0] <= _MOST_CHANNELS < shape[2]:
+        if shape[0] > 1:
+            raise ValueError(
+                f"Each sample has the shape {shape}, with its channels first: "
+                "pass np.moveaxis(X, 1, -1)"
+            )
+        shape = shape[1:]
     if len(shape) > 1:
         return shape[0], shape[1], prod(shape[2:])
     side = isqrt(features)

@@ -35,10 +35,9 @@ class ImageEstimator(BaseEstimator):
     def _checked_rows(self, X: ArrayLike) -> Array:
         rows = checked_matrix(self, X, fitting=False)
         shape = np.shape(X)[1:]
-        if len(shape) > 1 and shape[:2] != tuple(self.image_shape_[:2]):
-            raise ValueError(
-                f"X has images of shape {shape}, but those in fit had {self.image_shape_[:2]}"
-            )
+        size = tuple(self.image_shape_[:2])
+        if len(shape) > 1 and shape[:2] != size and require_layout(X)[:2] != size:
+            raise ValueError(f"X has images of shape {shape}, but those in fit had {size}")
         return rows
 
     def __sklearn_tags__(self) -> Any:

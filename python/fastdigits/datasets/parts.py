@@ -71,8 +71,10 @@ def _read_array(path: Path) -> Array:
 def _checked_samples(path: Path, X: Array, shape: tuple[int, ...] | None) -> Array:
     if shape and X.size == prod(shape) and X.shape[:1] != (1,):  # one sample, saved on its own
         X = X[None]
-    if X.ndim == 4 and X.shape[1] == 1:  # PyTorch puts the channel first
+    if X.ndim == 4 and X.shape[1] == 1:  # PyTorch puts the channels first
         X = X[:, 0]
+    elif X.ndim == 4 and X.shape[1] == 3 and X.shape[3] > 4:
+        X = np.moveaxis(X, 1, -1)
     if X.ndim == 1:
         raise DataError(path, "holds labels, not images: are the images and labels swapped?")
     if not 2 <= X.ndim <= 4 or X.dtype.kind not in "buif" or X.size == 0:
