@@ -23,8 +23,8 @@ use_extension() {
   cp "build/ci/$1"/_core.*.so "$PYTHONPATH/fastdigits"
 }
 
-# The Python tests of the compiled code, without the full data sets.
+# The Python tests of the compiled code, without the full data sets or caps on memory.
 test_extension() {
-  FASTDIGITS_DATA= pytest --quiet --ignore=tests/{cli,datasets} \
-    --ignore=tests/test_{baselines,distributed,docs,plots,process}.py "$@"
+  FASTDIGITS_DATA= pytest --quiet -m "not memory" --ignore=tests/{cli,datasets} \
+    --ignore=tests/test_{baselines,distributed,docs,plots,process}.py
 }

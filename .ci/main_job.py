@@ -20,7 +20,8 @@ print(errors, "errors:", fd.info())
 assert errors == 391
 
 # A repaired wheel carries its own copy of OpenMP, and so does scikit-learn.
-KNeighborsClassifier().fit(X[:2000] / 255, y[:2000]).predict(X_test[:500] / 255)
+rows = X[:2000].reshape(2000, -1) / 255
+KNeighborsClassifier().fit(rows, y[:2000]).predict(rows[:500])
 with multiprocessing.get_context("fork").Pool(1) as pool:
     assert (pool.apply(predict, [500]) == predicted[:500]).all()
 assert (predict(500) == predicted[:500]).all()
