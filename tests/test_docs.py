@@ -1,0 +1,51 @@
+"""Every example in the README, the docs and the docstrings runs, and every link leads somewhere."""
+
+import doctest
+import pkgutil
+import re
+import shlex
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import fastdigits as fd
+from fastdigits.cli import main
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MODULES = [module.name for module in pkgutil.walk_packages(fd.__path__, "fastdigits.")]
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@each_page
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MPLBACKEND", "agg")
+    namespace = {"__name__": "example"}
+    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S):
+        if language == "python":
+            exec(compile(code, page.name, "exec"), namespace)
+        elif language == "sh":
+            for command in re.findall(r"(?:^|&& )fastdigits (.*)", code, re.M):
+                result = CliRunner().invoke(main, shlex.split(command, comments=True))
+                assert result.exit_code == 0, f"fastdigits {command}\n{result.output}"
+
+
+@each_page
+def test_links_resolve(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("module", [name for name in MODULES if not name.endswith("__main__")])
+def test_docstring_examples(module, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    results = doctest.testmod(import_module(module), optionflags=doctest.ELLIPSIS)
+    assert results.failed == 0
+
+
+def test_the_reference_lists_every_public_name():
+    reference = (ROOT / "docs" / "python-api.md").read_text("utf-8")
+    assert [name for name in fd.__all__ if f"`{name}(" not in reference] == []
