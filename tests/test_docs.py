@@ -1,7 +1,6 @@
 """Every example in the README, the docs and the docstrings runs, and every link leads somewhere."""
 
 import doctest
-import pkgutil
 import re
 import shlex
 from importlib import import_module
@@ -15,7 +14,12 @@ from fastdigits.cli import main
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-MODULES = [module.name for module in pkgutil.walk_packages(fd.__path__, "fastdigits.")]
+PACKAGE = Path(fd.__file__).parent
+WITH_EXAMPLES = [
+    ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
+    for path in sorted(PACKAGE.rglob("*.py"))
+    if ">>>" in path.read_text("utf-8")
+]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -39,11 +43,11 @@ def test_links_resolve(page):
     assert [target for target in targets if not (page.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("module", [name for name in MODULES if not name.endswith("__main__")])
+@pytest.mark.parametrize("module", WITH_EXAMPLES)
 def test_docstring_examples(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     results = doctest.testmod(import_module(module), optionflags=doctest.ELLIPSIS)
-    assert results.failed == 0
+    assert results.attempted > results.failed == 0
 
 
 def test_the_reference_lists_every_public_name():

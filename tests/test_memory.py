@@ -51,7 +51,8 @@ def warmed_up(name):
 def check_running_out(name):
     model, X = warmed_up(name), images(20)[0]
     expected = answer(model, X)
-    endless = np.broadcast_to(X[0].ravel(), (10**9, X[0].size))
+    sample = X[0] if name == "objects" else X[0].ravel()
+    endless = np.broadcast_to(sample, (10**9, *sample.shape))
     with allowance(8, resource.RLIMIT_AS), pytest.raises(MemoryError):
         answer(model, endless)
     assert_array_equal(answer(model, X), expected)
