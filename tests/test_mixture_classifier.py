@@ -36,6 +36,13 @@ def test_defaults_suit_unscaled_features_with_a_wild_row():
     assert model.score(X[1::2], y[1::2]) > 0.9
 
 
+@pytest.mark.parametrize(("rows", "components", "floor"), [(200, 40, 0.65), (50, 50, 0.4)])
+def test_defaults_suit_few_rows(dataset, rows, components, floor):
+    X, y, _, _ = dataset("sample")
+    model = make_pipeline(fd.PCA(components), fd.GaussianMixtureClassifier(random_state=0))
+    assert model.fit(X[:rows], y[:rows]).score(X[-600:], y[-600:]) > floor
+
+
 def test_draws_samples_of_a_class():
     X = np.array([[0, 0], [0, 1], [100, 0], [100, 1], [50, 0], [50, 1]])
     model = fd.GaussianMixtureClassifier(2, random_state=0).fit(X, ["edge"] * 4 + ["middle"] * 2)

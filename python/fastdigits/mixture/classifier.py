@@ -29,8 +29,9 @@ class GaussianMixtureClassifier(ClassifierMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_components : int, default=16
-        For each class; a class with fewer rows than this gets one for each row.
+    n_components : int, optional
+        For each class, and at most one for each of its rows. By default 16, or fewer for a class
+        that has under 15 rows for each: a Gaussian on one or two rows generalises badly.
     reg_covar : "auto", float or array of shape (n_features,), default="auto"
         Added to every variance. "auto" follows the scale of each feature, so that one stray pixel
         cannot rule a class out.
@@ -67,7 +68,7 @@ class GaussianMixtureClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_components: int = 16,
+        n_components: int | None = None,
         *,
         reg_covar: ArrayLike = "auto",
         tol: float = 1e-2,
@@ -88,7 +89,8 @@ class GaussianMixtureClassifier(ClassifierMixin, BaseEstimator):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> "GaussianMixtureClassifier":
         """Fit the mixtures. A row of weight 2 counts as two rows."""
-        check_scalar(self.n_components, "n_components", Integral, min_val=1)
+        if self.n_components is not None:
+            check_scalar(self.n_components, "n_components", Integral, min_val=1)
         with unchanged_on_failure(self):
             matrix = checked_matrix(self, X, fitting=True)
             labels = checked_labels(y, len(matrix))
@@ -137,8 +139,9 @@ class GaussianMixtureClassifier(ClassifierMixin, BaseEstimator):
         with progress_bar("Mixtures", len(seeds), shown=self.verbose, unit="class") as bar:
             for code, seed in enumerate(seeds.tolist()):
                 members = counted[codes == code]
+                supported = min(16, max(1, len(members) // 15))
                 mixture = GaussianMixture(
-                    min(self.n_components, len(members)),
+                    min(self.n_components or supported, len(members)),
                     reg_covar=reg_covar,
                     tol=self.tol,
                     max_iter=self.max_iter,
@@ -166,7 +169,8 @@ def _smoothing(samples: Array, weights: Array) -> Array:
     samples, weights = samples[usual] - samples[usual][0], weights[usual]
     squares = np.square(samples - np.average(samples, axis=0, weights=weights))
     variances = np.average(squares, axis=0, weights=weights)
-    varies = variances > 0
+    # With no more rows than features, PCA's last component holds nothing but rounding errors.
+    varies = variances > (1e-12 * variances.max() if len(samples) <= len(variances) else 0)
     if not varies.any():
         return np.full(len(variances), 1e-6)
     scales = np.average(squares * (squares / np.where(varies, variances, 1)), 0, weights)
