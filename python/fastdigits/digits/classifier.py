@@ -17,10 +17,10 @@ from sklearn.utils import check_random_state
 from fastdigits import _core
 from fastdigits._arrays import Array, as_samples, row_chunks
 from fastdigits._dense import single_threaded_blas
-from fastdigits._digit_training import COORDINATES, View, calibrate, held_out_parts
 from fastdigits._estimator import checked_labels, unchanged_on_failure
 from fastdigits._progress import progress_bar
 from fastdigits._scores import MAX_CLASSES
+from fastdigits.digits.training import COORDINATES, View, calibrate, held_out_parts
 from fastdigits.features import ImageEstimator, describe
 
 _ALIGNED = (False, True)  # one for each view
