@@ -117,6 +117,38 @@ def test_frames_underlines_and_points_are_not_digits():
     assert_reads(picture, "258", boxes)
 
 
+@pytest.mark.parametrize("digit", "0268")
+@pytest.mark.parametrize("dark_canvas", [False, True])
+def test_canvas_in_a_window(digit, dark_canvas):
+    drawing, [box] = page(digit, Style(height=170, size=(280, 280)))
+    window = Image.new("RGB", (440, 450), (40, 42, 48))
+    window.paste(drawing, (80, 80))
+    for left in (80, 190):
+        ImageDraw.Draw(window).rectangle((left, 385, left + 90, 420), "white")
+        ImageDraw.Draw(window).text((left + 15, 393), "Clear", "black", font_size=15)
+    assert_reads(ImageOps.invert(window) if dark_canvas else window, digit, [np.add(box, 80)])
+
+
+def test_two_canvases_are_both_read():
+    window = Image.new("RGB", (900, 600), "black")
+    for digit, left in (("3", 150), ("7", 500)):
+        window.paste(page(digit, Style(height=130, size=(240, 240)))[0], (left, 150))
+    assert_reads(window, "37")
+
+
+@pytest.mark.parametrize("text", ["", "28507"])
+def test_boxes_of_a_form_are_not_digits(text):
+    form = Image.new("RGB", (600, 200), Style().paper)
+    for i in range(5 if text else 1):
+        form.paste(page(text[i : i + 1], Style(height=60, size=(90, 110)))[0], (55 + 100 * i, 45))
+        ImageDraw.Draw(form).rectangle((50 + 100 * i, 40, 150 + 100 * i, 160), None, "black", 2)
+    assert_reads(form, text)
+
+
+def test_ink_as_bright_as_its_paper():
+    assert_reads(page(style=Style(ink=(255, 0, 0), paper=(0, 130, 0)))[0], TEXT)
+
+
 def test_sheet_on_a_wooden_table():
     grain = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(600, 800, 1)), (1, 20, 0))
     table = Image.fromarray(((130, 90, 55) * (1 + 0.12 * grain / grain.std())).astype(np.uint8))

@@ -99,7 +99,16 @@ def _without_frames(marks: list[Mark]) -> list[Mark]:
             x, y = ((inner[:, :2] + inner[:, 2:]) // 2 - box[:2] + 1).T
             if (regions[y, x] > 1).any():  # region 1 is the outside
                 frames.add(mark)
-    return [mark for mark in marks if mark not in frames]
+    return [mark for mark in marks if mark not in frames and not _is_ruled_box(mark)]
+
+
+def _is_ruled_box(mark: Mark) -> bool:
+    """An empty box, or the corner of one, is thin and keeps to the edges of its own bounds."""
+    if mark.height < 25 * mark.pen or mark.width < 0.8 * mark.height:  # a square 7 is narrower
+        return False
+    rows, columns = mark.sample
+    depths = [rows - mark.top, mark.bottom - rows, columns - mark.left, mark.right - columns]
+    return bool(np.mean(np.min(depths, axis=0) <= 1.5 * mark.pen + 1) > 0.97)
 
 
 def _are_dashes_of_one_digit(marks: list[Mark]) -> bool:

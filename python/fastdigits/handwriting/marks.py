@@ -10,6 +10,7 @@ from scipy import ndimage
 from fastdigits._arrays import Array
 from fastdigits.handwriting import paper
 from fastdigits.handwriting.morphology import dilate, keeps_inside, slide, stroke_width
+from fastdigits.handwriting.polarity import dark_on_light
 from fastdigits.handwriting.ruling import erase_ruling
 
 FAINTEST = 20  # of 255: anything fainter is a stain, or print that shows through the sheet
@@ -89,7 +90,7 @@ def join(marks: list[Mark]) -> Mark:
 
 def find_marks(image: Image.Image) -> list[Mark]:
     """Return the marks that stand out from the paper, its ruling and its grain."""
-    grey = paper.dark_on_light(image)
+    grey = dark_on_light(image)
     window = paper.paper_window(grey)
     contrast, above_noise = paper.contrast(grey, window, continues=True)
     level = _ink_level(contrast)

@@ -1,94 +1,12 @@
-"""From a picture to how much each pixel stands out from the paper around it."""
+"""Measures how much each pixel stands out from the paper around it."""
 
-import os
-from contextlib import suppress
-from math import log, sqrt
+from math import log
 
 import numpy as np
-from numpy.typing import ArrayLike
-from PIL import Image, ImageFilter
-from scipy import ndimage
+from PIL import Image
 
 from fastdigits._arrays import Array
-from fastdigits.datasets.files import Source
-from fastdigits.datasets.pictures import open_picture
-from fastdigits.handwriting.morphology import blocks, close
-
-Picture = Source | Image.Image | ArrayLike
-
-# Pictures are shrunk by a whole factor to at most this many pixels. A ballpoint's stroke on a
-# whole A4 page is then still about two pixels wide.
-MOST_PIXELS = 3_200_000
-# Tiny pictures are enlarged to this length, so that no later step has to deal in parts of a pixel.
-SHORTEST = 96
-
-
-def load(picture: Picture) -> tuple[Image.Image, tuple[int, int]]:
-    """Return the upright picture at a working size, and the width and height that it had."""
-    shrunk, size = _draft(picture) or (picture, None)
-    image = Image.fromarray(open_picture(shrunk))
-    if size is None:
-        size = image.size
-    elif (size[0] > size[1]) != (image.width > image.height):  # turned by its EXIF tag
-        size = (size[1], size[0])
-    if max(image.size) < SHORTEST:
-        factor = -(-SHORTEST // max(image.size))
-        return image.resize(
-            (image.width * factor, image.height * factor), Image.Resampling.BILINEAR
-        ), size
-    return image.reduce(_shrink_factor(image)), size
-
-
-def _shrink_factor(image: Image.Image) -> int:
-    return int(sqrt(image.width * image.height / MOST_PIXELS)) + 1
-
-
-def _draft(picture: Picture) -> tuple[Image.Image, tuple[int, int]] | None:
-    """Decode a large JPEG file at a half, a quarter or an eighth of its size, which is quicker."""
-    if isinstance(picture, str | os.PathLike):
-        # Any other file goes to open_picture, which also names what is wrong with a bad one.
-        with (
-            suppress(OSError, Image.DecompressionBombError),
-            Image.open(picture, formats=["JPEG"]) as image,
-        ):
-            size, factor = image.size, _shrink_factor(image)
-            image.draft(None, (-(-size[0] // factor) - 1 or 1, -(-size[1] // factor) - 1 or 1))
-            image.load()
-            return image, size
-    return None
-
-
-def dark_on_light(image: Image.Image) -> Array:
-    """Return the picture in grey, slightly smoothed, and inverted if its ink is light."""
-    grey = np.asarray(image.convert("L"))
-    light_ink = _has_light_ink(grey)
-    if image.mode == "RGB":
-        # Yellow ink is nearly as bright as paper, but not in its blue channel.
-        red, green, blue = map(np.asarray, image.split())
-        extreme = np.maximum if light_ink else np.minimum
-        grey = grey // 2 + extreme(extreme(red, green), blue) // 2
-    smooth = Image.fromarray(~grey if light_ink else grey).filter(ImageFilter.BoxBlur(0.6))
-    return np.asarray(smooth)
-
-
-def _has_light_ink(grey: Array) -> bool:
-    """Tell whether the small things in the picture are lighter than their surroundings."""
-    size = max(1, min(max(grey.shape) // 32, min(grey.shape) // 8))
-    darkest, lightest = (blocks(f, grey, size).astype(float) for f in (np.minimum, np.maximum))
-    means = np.asarray(Image.fromarray(grey).reduce(size))[: len(darkest), : darkest.shape[1]]
-    # A fat, closely cropped digit may cover more than its paper does, but not the corners. Unlike
-    # a sheet on a table, it is nowhere broad.
-    corners = np.median(grey[[0, 0, -1, -1], [0, -1, 0, -1]])
-    distance = np.abs(means - corners) / max(np.ptp(means), 1)
-    is_broad = ndimage.minimum_filter(distance > 0.15, 11, mode="constant").any()
-    if np.mean(distance > 0.5) > 0.25 and np.mean(distance < 0.15) > 0.25 and not is_broad:
-        return bool(means.mean() > corners)
-    around = ndimage.median_filter(means, 15, mode="constant", cval=corners)
-    # Beside the edge of a shadow or of the sheet, neither side counts as standing out.
-    dark = (ndimage.minimum_filter(around, 5) - darkest).clip(0) ** 3
-    light = (lightest - ndimage.maximum_filter(around, 5)).clip(0) ** 3
-    middle = np.outer(*(np.hanning(side + 2)[1:-1] for side in dark.shape))
-    return bool(np.sum((light - dark) * middle) > 0)
+from fastdigits.handwriting.morphology import close
 
 
 def paper_window(grey: Array) -> int:

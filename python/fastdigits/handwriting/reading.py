@@ -11,10 +11,10 @@ from PIL import Image, ImageDraw, ImageFont
 import fastdigits as fd
 from fastdigits._arrays import Array
 from fastdigits.datasets.pictures import open_picture
-from fastdigits.handwriting import grouping, layout, paper
+from fastdigits.handwriting import grouping, layout
 from fastdigits.handwriting.framing import SIDE, frame
+from fastdigits.handwriting.loading import Picture, load
 from fastdigits.handwriting.marks import find_marks, join
-from fastdigits.handwriting.paper import Picture
 from fastdigits.handwriting.recognition import recognise
 
 DOUBTFUL = 0.5  # `annotate` draws digits of lower confidence in red
@@ -96,7 +96,7 @@ def read_digits(picture: Picture, model: Any = None) -> Reading:
     """
     if model is not None and not hasattr(model, "predict_proba"):
         raise TypeError(f"model must be a fitted classifier with predict_proba, not {model!r}")
-    image, size = paper.load(picture)
+    image, size = load(picture)
     marks = grouping.find_digits(find_marks(image), image.size)
     if not marks:
         return Reading("", ())
@@ -128,7 +128,7 @@ def frame_digit(picture: Picture) -> Array:
     ndarray of uint8, of shape (28, 28)
         Light on dark and centred; all zeros for a blank picture.
     """
-    image, _ = paper.load(picture)
+    image, _ = load(picture)
     marks = grouping.find_digits(find_marks(image), image.size)
     return frame(join(marks)) if marks else np.zeros((SIDE, SIDE), np.uint8)
 

@@ -42,7 +42,8 @@ def erase_ruling(contrast: Array, floor: int) -> float:
     ]
     ruled = len(level_lines) > 3 or len(hairlines) > 1
     usual = np.median([line.level for line in level_lines]) if ruled else 0
-    inked_rows = mask.any(axis=1).sum()
+    # A row of boxes is left whole, to be dropped as a frame: its sides alone would be read as 1s.
+    underline = 2.5 * mask.any(axis=1).sum() if len(level_lines) == 1 else np.inf
 
     for view, lines in ((contrast, level_lines), (contrast.T, upright_lines)):
         for line in lines:
@@ -53,7 +54,7 @@ def erase_ruling(contrast: Array, floor: int) -> float:
             else:
                 least = max(0.93 * view.shape[1], 25 * line.thickness)
                 spans = line.length > least and (ruled or has_margin)
-            underlines = view is contrast and line.length > 2.5 * inked_rows
+            underlines = view is contrast and line.length > underline
             if spans or underlines or line.level < max(0.35 * darkest, 1.4 * usual):
                 _erase(view, line)
     return float(usual)
