@@ -1,12 +1,12 @@
-"""Makes the README's picture from the sample's digits: python -m scripts.make_read_picture"""
+"""Makes the README's picture from the sample's digits: python scripts/make_read_picture.py"""
 
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
-from tests.pages import BLUE_LINES, Style, compose, copied
 
 import fastdigits as fd
+from pages import BLUE_LINES, Style, compose, copied
 
 PICTURE = Path(__file__).parents[1] / "docs/images/read-digits.jpg"
 STYLE = Style(

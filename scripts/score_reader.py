@@ -1,11 +1,11 @@
-"""Scores read_digits on pages made of MNIST's test digits: python -m scripts.score_reader"""
+"""Scores read_digits on pages made of MNIST's test digits: python scripts/score_reader.py"""
 
 from dataclasses import replace
 
 import numpy as np
-from tests.pages import STYLES, compose, copied, random_text, touching_pair
 
 import fastdigits as fd
+from pages import STYLES, compose, copied, random_text, touching_pair
 
 PAGES = 10
 SEED = 2029
