@@ -216,3 +216,10 @@ def test_tells_real_photographs_apart(data_path):
     )
     model = fd.ObjectClassifier(random_state=0).fit(train[0][::5], train[1][::5])
     assert model.score(test[0][::4], test[1][::4]) >= 0.95
+
+
+def test_finds_a_class_with_few_examples(data_path):
+    paths, labels = fd.load_dataset(data_path("caltech4"), "train", as_paths=True)
+    planes, faces = (list(np.array(paths)[labels == name]) for name in ("airplanes", "faces"))
+    model = fd.ObjectClassifier(random_state=0).fit(planes[:30] + faces[:5], [0] * 30 + [1] * 5)
+    assert model.score(planes[-10:] + faces[-10:], [0] * 10 + [1] * 10) >= 0.8

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.model_selection import StratifiedKFold
 
 from fastdigits._arrays import Array
 from fastdigits._dense import affine_map, single_threaded_blas
@@ -18,9 +19,31 @@ _WIDEST = 256
 
 
 def fit_logistic(vectors: Array, codes: Array, seed: int) -> list[Layer]:
-    """Return one layer. The penalty suits vectors of about unit length."""
-    model = LogisticRegression(C=100).fit(vectors, codes)
-    return [(model.coef_, model.intercept_)]
+    """Return one layer."""
+    weights, biases = _logistic_layer(vectors, codes)
+    counts = np.bincount(codes)
+    if counts.max() > 1.2 * counts.min() and counts.min() > 1:
+        biases = biases - _held_out_lean(vectors, codes)
+    return [(weights, biases)]
+
+
+def _logistic_layer(vectors: Array, codes: Array) -> Layer:
+    model = LogisticRegression(C=100).fit(vectors, codes)  # for vectors of about unit length
+    return model.coef_, model.intercept_
+
+
+def _held_out_lean(vectors: Array, codes: Array) -> Array:
+    """Return each output's mean on held-out images, with every class counting the same.
+
+    Among thousands of dimensions, the few images of a small class are fitted by their own quirks.
+    New ones lack those, and would all go to the large class, even under class weights.
+    """
+    counts = np.bincount(codes)
+    lean = np.zeros(1)
+    for train, test in StratifiedKFold(min(5, counts.min())).split(vectors, codes):
+        scores = _apply(_logistic_layer(vectors[train], codes[train]), vectors[test])
+        lean = lean + (scores / counts[codes[test], None]).sum(axis=0)
+    return lean / len(counts)
 
 
 def fit_network(vectors: Array, codes: Array, seed: int) -> list[Layer]:
