@@ -129,6 +129,20 @@ def test_canvas_in_a_window(digit, dark_canvas):
     assert_reads(ImageOps.invert(window) if dark_canvas else window, digit, [np.add(box, 80)])
 
 
+def test_a_button_is_no_canvas():
+    picture, boxes = page("3", Style(height=150, size=(300, 400)))
+    ImageDraw.Draw(picture).rectangle((80, 345, 220, 390), "navy")
+    ImageDraw.Draw(picture).text((110, 355), "Predict", "white", font_size=20)
+    assert_reads(picture, "3", boxes)
+
+
+@pytest.mark.parametrize("width", [20, 50])
+def test_a_straight_bar_is_a_one(width):
+    picture = Image.new("L", (240, 280), 255)
+    ImageDraw.Draw(picture).rounded_rectangle((100, 15, 100 + width, 265), 8, 0)
+    assert_reads(picture, "1")
+
+
 def test_two_canvases_are_both_read():
     window = Image.new("RGB", (900, 600), "black")
     for digit, left in (("3", 150), ("7", 500)):
@@ -173,6 +187,8 @@ def test_every_form_of_a_picture(tmp_path):
         "white on clear.png": np.dstack([0 * grey + 255, ~grey]),
         "16 bits.png": grey * np.uint16(257),
         "12 of 16 bits.png": grey * np.uint16(16),
+        "10 of 16 bits.png": grey * np.uint16(4),
+        "1 of 8 bits.png": grey // 128,
         "1 bit.png": grey > 128,
         "floats.tiff": grey / np.float32(255),
     }

@@ -30,7 +30,7 @@ def find_canvas(grey: Array) -> Canvas | None:
     dark = coarse <= (int(coarse.min()) + int(coarse.max())) // 2
     panels = [(place, tone) for tone in (False, True) for place in _panels(dark == tone, coarse)]
     panels.sort(key=lambda panel: dark[panel[0]].size)
-    # Buttons and toolbars are panels too, but small ones.
+    # Previews and colour pickers are panels too, but small ones.
     panels = [panel for panel in panels if 4 * dark[panel[0]].size > dark[panels[-1][0]].size]
     if not panels:
         return None
@@ -50,13 +50,17 @@ def _inside(side: slice, step: int) -> slice:
 
 def _panels(mask: Array, grey: Array) -> list[Place]:
     labels, _ = ndimage.label(mask)
-    places, panels = ndimage.find_objects(labels), []
-    for index in np.flatnonzero(np.bincount(labels.ravel())[1:] > max(400, mask.size / 50)):
-        place = places[index]
-        shape = labels[place] == index + 1
-        rim = np.concatenate([shape[0], shape[-1], shape[:, 0], shape[:, -1]])
-        is_inset = np.less(shape.shape, mask.shape).all() and min(shape.shape) > 8
-        flat = np.bincount(grey[place][shape]).max() / shape.size
-        if is_inset and rim.mean() > 0.9 and flat > 0.5 and shape.mean() < 0.999:
-            panels.append(place)
-    return panels
+    places = ndimage.find_objects(labels)
+    large = np.flatnonzero(np.bincount(labels.ravel())[1:] > max(400, mask.size / 50))
+    return [places[i] for i in large if _is_panel(labels[places[i]] == i + 1, grey, places[i])]
+
+
+def _is_panel(region: Array, grey: Array, place: Place) -> bool:
+    """A toolbar is too long, a button too low, and a fat 1 has nothing drawn on it."""
+    height, width = region.shape
+    if height == len(grey) or width == grey.shape[1] or min(region.shape) < min(grey.shape) / 5:
+        return False
+    rim = np.concatenate([region[0], region[-1], region[:, 0], region[:, -1]])
+    middle = region[height // 6 : height - height // 6, width // 6 : width - width // 6]
+    is_flat = np.bincount(grey[place][region]).max() > region.size / 2
+    return bool(rim.mean() > 0.9 and is_flat and not middle.all())

@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from math import sqrt
 
+import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
@@ -17,6 +18,8 @@ Picture = Source | Image.Image | ArrayLike
 MOST_PIXELS = 3_200_000
 # Tiny pictures are enlarged to this length, so that no later step has to deal in parts of a pixel.
 SHORTEST = 96
+# A picture no brighter than this uses only its low bits, as a mask of 0 and 1 does.
+DIMMEST = 16
 
 
 def load(picture: Picture) -> tuple[Image.Image, tuple[int, int]]:
@@ -27,6 +30,8 @@ def load(picture: Picture) -> tuple[Image.Image, tuple[int, int]]:
         size = image.size
     elif (size[0] > size[1]) != (image.width > image.height):  # turned by its EXIF tag
         size = (size[1], size[0])
+    if 0 < (brightest := int(np.max(image.getextrema()))) <= DIMMEST:
+        image = image.point(lambda value: value * 255 // brightest)
     if max(image.size) < SHORTEST:
         factor = -(-SHORTEST // max(image.size))
         return image.resize(
