@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 import numpy as np
 
 import fastdigits as fd
+from fastdigits._dense import _blas
 
 ESTIMATORS = {
     "knn": lambda: fd.KNeighborsClassifier(copy=False),
@@ -34,6 +35,12 @@ def images(count, seed=0, side=12):
 def answer(model, X):
     names = ("predict_proba", "decision_function", "transform")
     return next(getattr(model, name) for name in names if hasattr(model, name))(X)
+
+
+def blas_threads():
+    """Of NumPy's and SciPy's BLAS. Other packages may load one later, or one with no threads."""
+    pools = _blas().info()
+    return {pool["num_threads"] for pool in pools if pool.get("threading_layer") != "disabled"}
 
 
 def in_child(check, *arguments):

@@ -3,8 +3,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from threadpoolctl import threadpool_limits
 
+from every_method import blas_threads
 from fastdigits import _core
-from fastdigits._dense import _blas, affine_map, compact_samples, single_threaded_blas
+from fastdigits._dense import affine_map, compact_samples, single_threaded_blas
 
 DTYPES = [np.uint8, np.float32, np.float64]
 
@@ -138,10 +139,6 @@ def test_only_true_pixels_are_compacted(dtype, levels):
 
 
 def test_blas_is_held_to_one_thread_and_restored():
-    def blas_threads():
-        # Other packages may load a BLAS later, but NumPy's and SciPy's are the ones in use.
-        return {pool["num_threads"] for pool in _blas().info()}
-
     if not blas_threads():
         pytest.skip("this BLAS has no thread control")
     with threadpool_limits(2, "blas"):

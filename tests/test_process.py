@@ -15,8 +15,8 @@ from numpy.testing import assert_array_equal
 from threadpoolctl import threadpool_limits
 
 import fastdigits as fd
-from every_method import ESTIMATORS, answer, images, in_child
-from fastdigits._dense import _blas, single_threaded_blas
+from every_method import ESTIMATORS, answer, blas_threads, images, in_child
+from fastdigits._dense import single_threaded_blas
 from fastdigits._runtime import cpu_quota
 
 X, y = images(600)
@@ -133,9 +133,6 @@ def test_python_threads_get_the_same_answers(name):
 
 
 def test_overlapping_fits_hold_blas_until_the_last_ends():
-    def blas_threads():
-        return {pool["num_threads"] for pool in _blas().info()}
-
     first, second = single_threaded_blas(), single_threaded_blas()
     with threadpool_limits(2, "blas"):
         before = blas_threads()
@@ -151,7 +148,7 @@ def test_overlapping_fits_hold_blas_until_the_last_ends():
 def test_any_thread_can_hold_blas():
     def blas_threads_while_held():
         with single_threaded_blas():
-            return {pool["num_threads"] for pool in _blas().info()}
+            return blas_threads()
 
     assert blas_threads_while_held() <= {1}
     with ThreadPoolExecutor(1) as pool:
