@@ -1,5 +1,6 @@
 """What shows only in a real process: imports, signals, pipes and threads."""
 
+import functools
 import os
 import signal
 import subprocess
@@ -58,7 +59,10 @@ main(["evaluate", "missing.csv", "--report", {str(tmp_path / "report.html")!r}])
 @posix_only
 def test_ctrl_c():
     line = [*COMMAND, "compare", "--augment", "shift"]
-    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    # A background job ignores SIGINT, and its children would inherit that.
+    listen = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(line, preexec_fn=listen, **pipes) as process:
         process.stdout.readline()  # the table's heading comes before the work
         process.send_signal(signal.SIGINT)
         assert process.communicate()[1] == b"Interrupted\n"
