@@ -25,6 +25,8 @@ use_extension() {
 
 # The Python tests of the compiled code, without the full data sets or caps on memory.
 test_extension() {
-  FASTDIGITS_DATA= pytest --quiet -m "not memory" --ignore=tests/{cli,datasets} \
-    --ignore=tests/test_{baselines,distributed,docs,plots,process}.py
+  FASTDIGITS_DATA= OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1 pytest --quiet -r fE \
+    --numprocesses "$(nproc)" -m "not memory" --ignore=tests/cli \
+    --ignore=tests/datasets/test_{downloads,idx,pictures,sources,tables}.py \
+    --ignore=tests/test_{augmentation,baselines,distributed,docs,plots,process,read_digits}.py
 }
