@@ -30,11 +30,11 @@ def race(benchmark):
         jobs = [job] if isinstance(job, str) else job
         benchmark.group = jobs[0]
         result = benchmark.pedantic(call, rounds=1)
-        first = benchmark.stats.stats.min
+        (first,) = benchmark.stats.stats.data
         repeats = max(first < LONG_ENOUGH_ALONE, min(200, int(SECONDS_PER_CONTENDER / first)))
         for seconds in timeit.repeat(call, number=1, repeat=repeats):
             benchmark.stats.update(seconds)
-        best = benchmark.stats.stats.min
+        best = min(benchmark.stats.stats.data)
         entry = {"contender": contender, "seconds": best / per, "target": target}
         benchmark.extra_info["timings"] = [{"job": name, **entry} for name in jobs]
         RESULTS.extend(benchmark.extra_info["timings"])

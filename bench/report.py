@@ -84,6 +84,7 @@ def read(paths):
 def describe(machine):
     cpu, ours = machine["cpu"], machine["fastdigits"]
     return (
+        f"fastdigits {ours['version']} on "
         f"{cpu['brand_raw']} (family {cpu.get('family')}), {cpu['count']} virtual cores, "
         f"{ours['threads']} threads, the `{ours['isa']}` kernels, "
         f"Python {machine['python_version']}."
@@ -91,7 +92,7 @@ def describe(machine):
 
 
 def versions():
-    names = ["fastdigits", "numpy", "scikit-learn", "scikit-learn-intelex", "faiss-cpu", "numba"]
+    names = ["numpy", "scikit-learn", "scikit-learn-intelex", "faiss-cpu", "numba"]
     installed = {found.name.replace("_", "-"): found.version for found in metadata.distributions()}
     return ", ".join(f"{name} {installed[name]}" for name in names if name in installed)
 

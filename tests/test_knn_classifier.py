@@ -91,6 +91,8 @@ def test_n_jobs_limits_the_threads(problem, monkeypatch, n_jobs, threads):
 
     monkeypatch.setattr(Searcher, "_search_chunk", watched)
     with threadpool_limits(7, "openmp"):
+        if fd.info()["threads"] == 1:
+            pytest.skip("built without OpenMP")
         model = fd.KNeighborsClassifier(n_jobs=n_jobs).fit(X, y)
         for method in (model.predict, model.predict_proba, model.kneighbors):
             method(queries)
