@@ -52,7 +52,7 @@ get float32, already converted. The L1 peers are timed on a tenth of the queries
 ratio is the fastest peer's time over ours. A row is marked short if it misses its aim or, having
 none, if a peer wins.
 
-![The ratio to the fastest peer, for each job on which that peer takes over 0.1 s](images/speed.png)
+![The ratio to the fastest peer, for each job on which either takes over 0.1 s](images/speed.png)
 """
 LIMITS = """
 ## Fraction of the machine's limit
@@ -130,7 +130,8 @@ def main(paths):
     (DOCS / "performance.md").write_text(page, "utf-8")
     rows = [row for area in areas.keys() - {"scale", "distributed"} for row in areas[area].values()]
     rivalled = [row for row in rows if row.peers and "fastdigits" not in next(iter(row.peers))]
-    draw([row for row in rivalled if min(row.peers.values()) > 0.1], DOCS / "images" / "speed.png")
+    heavy = [row for row in rivalled if max(row.ours, min(row.peers.values())) > 0.1]
+    draw(heavy, DOCS / "images" / "speed.png")
 
 
 if __name__ == "__main__":
