@@ -1,5 +1,6 @@
 """Turns whatever users pass as samples into the arrays that the kernels read."""
 
+from collections import deque
 from collections.abc import Iterator
 from math import prod
 from typing import Any
@@ -74,6 +75,17 @@ def row_chunks(rows: int, values_per_row: int) -> Iterator[slice]:
     count = min(rows, -(-rows * values_per_row // CHUNK_VALUES))
     for chunk in range(count):
         yield slice(rows * chunk // count, rows * (chunk + 1) // count)
+
+
+def sample_chunks(matrix: Array) -> Iterator[tuple[slice, Array]]:
+    """Yield slices of a matrix's rows, each with those rows as `as_samples` returns them."""
+    for chunk in row_chunks(*matrix.shape):
+        yield chunk, as_samples(matrix[chunk], first_row=chunk.start)
+
+
+def require_finite(matrix: Array) -> None:
+    """Raise, naming the row, if one holds NaN or infinity. Holds one chunk at a time."""
+    deque(sample_chunks(matrix), maxlen=0)
 
 
 def _native(matrix: Array, dtype: type) -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from fastdigits import _core
-from fastdigits._arrays import Array, as_samples, row_chunks
+from fastdigits._arrays import Array, as_samples, sample_chunks
 
 # Floats are re-read as bytes only where that pays, and where the copy stays bounded.
 _NARROWED_SIZES = range(1 << 15, 1 << 28)
@@ -66,8 +66,7 @@ def affine_map(X: Array, centre: Array, weights: Array, bias: Array, *, precise:
         result = _core.affine_map(X, centre, weights, bias, precise)
     else:
         result = np.empty((len(X), len(weights)), np.float64 if precise else np.float32)
-        for rows in row_chunks(*X.shape):
-            samples = as_samples(X[rows], first_row=rows.start)
+        for rows, samples in sample_chunks(X):
             result[rows] = _core.affine_map(samples, centre, weights, bias, precise)
     if result.size and (row := _core.first_non_finite_row(result)) is not None:
         as_samples(X[row : row + 1], first_row=row)

@@ -1,6 +1,5 @@
 """Transformers that use the layout of an image."""
 
-from collections.abc import Iterator
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,7 +13,7 @@ from sklearn.base import (
 from sklearn.utils.validation import check_is_fitted
 
 from fastdigits import _core
-from fastdigits._arrays import Array, as_samples, row_chunks
+from fastdigits._arrays import Array, require_finite, sample_chunks
 from fastdigits._estimator import checked_matrix, unchanged_on_failure
 from fastdigits._images import Layout, require_layout
 
@@ -28,8 +27,7 @@ class ImageEstimator(BaseEstimator):
     def _record_layout(self, X: ArrayLike) -> Array:
         rows = checked_matrix(self, X, fitting=True)
         self.image_shape_ = require_layout(X, self.image_shape)
-        for _ in _chunks(rows):  # raises at NaN or infinity
-            pass
+        require_finite(rows)
         return rows
 
     def _checked_rows(self, X: ArrayLike) -> Array:
@@ -89,7 +87,7 @@ class Deskew(OneToOneFeatureMixin, _ImageTransformer):
         # The type alone decides whether results are rounded, never the other values in a batch.
         dtype = rows.dtype.type if rows.dtype.type in (np.uint8, np.float32) else np.float64
         upright = np.empty(rows.shape, dtype)
-        for chunk, images in _chunks(rows):
+        for chunk, images in sample_chunks(rows):
             _core.deskew(images.astype(dtype, copy=False), *self.image_shape_[:2], upright[chunk])
         return upright.reshape(np.shape(X))
 
@@ -150,11 +148,6 @@ def describe(
     width = _core.GRADIENT_FEATURES if projection is None else len(projection)
     features = np.empty((len(rows), width), np.float32)
     turns = np.asarray(angles, np.float64)
-    for chunk, images in _chunks(rows):
+    for chunk, images in sample_chunks(rows):
         _core.gradient_features(images, *layout[:2], align, turns, projection, features[chunk])
     return features
-
-
-def _chunks(rows: Array) -> Iterator[tuple[slice, Array]]:
-    for chunk in row_chunks(*rows.shape):
-        yield chunk, as_samples(rows[chunk], first_row=chunk.start)

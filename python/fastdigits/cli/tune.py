@@ -10,7 +10,8 @@ import fastdigits as fd
 from fastdigits.cli import options as shared
 from fastdigits.cli.data import load_for_tuning
 from fastdigits.cli.terminal import print_table, shows_progress
-from fastdigits.recipes.models import METRICS, WEIGHTS
+from fastdigits.neighbors.voting import WEIGHTS
+from fastdigits.recipes.models import METRICS
 
 _ROUND_KS = {1, 2, 3, 4, 5, 7, 10, 15, 20, 25, 50, 100, 200, 500, 1000}
 

@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import unique_labels
 from sklearn.utils.validation import check_is_fitted
 
 from fastdigits import _core
-from fastdigits._arrays import Array, as_samples, row_chunks
+from fastdigits._arrays import Array, as_samples, require_finite
 from fastdigits._estimator import (
     checked_labels,
     checked_matrix,
@@ -121,8 +121,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
                 shared = np.may_share_memory(samples, references)
                 references = samples.copy() if shared else samples
             else:
-                for chunk in row_chunks(*references.shape):
-                    as_samples(references[chunk], first_row=chunk.start)
+                require_finite(references)
             weights = checked_weights(sample_weight, len(labels))
             self._store(references, labels, np.unique(labels), weights)
             self._grown = None

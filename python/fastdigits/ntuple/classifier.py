@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from fastdigits import _core
-from fastdigits._arrays import CHUNK_VALUES, Array, as_samples, row_chunks
+from fastdigits._arrays import CHUNK_VALUES, Array, as_samples, require_finite, row_chunks
 from fastdigits._estimator import checked_labels, checked_matrix, unchanged_on_failure
 from fastdigits._images import Layout, find_layout, require_layout
 from fastdigits._progress import progress_bar
@@ -264,8 +264,7 @@ def _finite(matrix: Array) -> Array:
     """Check every row before any is learnt. Convert them too, unless they are many."""
     if matrix.size <= CHUNK_VALUES:
         return as_samples(matrix, prefer_bytes=True)
-    for chunk in row_chunks(*matrix.shape):
-        as_samples(matrix[chunk], first_row=chunk.start)
+    require_finite(matrix)
     return matrix
 
 

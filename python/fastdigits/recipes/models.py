@@ -14,11 +14,11 @@ import numpy as np
 
 import fastdigits as fd
 from fastdigits._arrays import Array
+from fastdigits.neighbors.voting import WEIGHTS
 
 Steps = list[Any]
 
 METRICS = ("l2", "l1", "cosine")
-WEIGHTS = ("uniform", "distance", "similarity")
 
 
 class Option(NamedTuple):
