@@ -74,6 +74,7 @@ FORMS = {
     "numbered header": plain(pd.DataFrame(np.c_[Y, X])),
     "numbered header and index": pd.DataFrame(np.c_[X, Y]).to_csv(),
     "numbered pixels": plain(pd.DataFrame(X).assign(label=Y)),
+    "numbered pixels, label and id": plain(pd.DataFrame(X).assign(label=Y, id=range(70))),
     "concatenated numbered frames": plain(pd.concat([pd.Series(Y), pd.DataFrame(X)], axis=1)),
     "renumbered repeats": text(",".join(["5", "0", *(f"0.{i}" for i in range(1, 49))]), *LINES),
     "index saved twice": FIRST.rename_axis("Unnamed: 0").reset_index().to_csv(),
@@ -155,6 +156,48 @@ def test_an_ambiguous_label_is_settled_by_the_option(saved, choice, column):
     with pytest.raises(ValueError, match=r"first or last.*label_column=.*--label-column"):
         fd.load_dataset(path)
     assert_reads(path, np.delete(values, column, 1), values[:, column], label_column=choice)
+
+
+def digits_with(extra, position, prefix="pixel"):
+    """Whole digits, since fewer than 64 values are not evidently an image."""
+    frame = pd.DataFrame(IMAGES[:70].reshape(70, 784)).add_prefix(prefix)
+    frame.insert(0, "label", Y)
+    frame.insert(position, "nr", extra)
+    return frame
+
+
+@pytest.mark.parametrize("prefix", ["pixel", ""])
+@pytest.mark.parametrize("position", [0, 1, 400, 785])
+def test_serial_numbers_beside_an_image_are_left_out(saved, position, prefix):
+    content = plain(digits_with(np.arange(70) * 37 % 71 * 100, position, prefix))
+    assert_reads(saved(content), IMAGES[:70].reshape(70, 784))
+
+
+@pytest.mark.parametrize("extra", [np.arange(70) % 5, np.linspace(0, 1, 70)])
+@pytest.mark.parametrize(
+    ("header", "position", "name"),
+    [(True, 0, "'nr'"), (True, 785, "'nr'"), (False, 1, "1"), (False, 785, "785")],
+)
+def test_other_numbers_beside_an_image_are_named(saved, extra, header, position, name):
+    frame = digits_with(extra, position)
+    label = frame.columns.get_loc("label")
+    with pytest.raises(ValueError, match=f"column {name} beside an image of 784 pixels"):
+        fd.load_dataset(saved(plain(frame, header=header)), label_column=label)
+    alike = saved(plain(frame, header=[f"x{column}" for column in range(786)]))
+    np.testing.assert_array_equal(
+        fd.load_dataset(alike, label_column=label)[0], frame.drop(columns="label")
+    )
+
+
+def test_a_model_that_was_trained_on_such_a_column_still_gets_it(saved):
+    path = saved(plain(digits_with(np.arange(70), 785)))
+    assert load_input(path, sample_shape=(785,)).X[:, -1].tolist() == list(range(70))
+
+
+def test_measurements_beside_a_square_number_of_others_are_features(saved):
+    values = np.c_[np.random.default_rng(0).normal(size=(70, 64)), np.arange(70)]
+    frame = pd.DataFrame(values, columns=[*(f"f{i}" for i in range(64)), "age"])
+    assert_reads(saved(plain(frame.assign(label=Y))), values)
 
 
 def test_an_ambiguous_header_is_settled_by_the_option(saved):

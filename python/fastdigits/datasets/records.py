@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import prod
 from typing import NamedTuple
 
 from fastdigits._arrays import Array
@@ -52,3 +53,8 @@ class Options:
     columns: Columns = None
     background: str | None = None
     frame: Callable[[Array], Array] | None = None
+
+    @property
+    def features(self) -> int | None:
+        """The number of values in one of the model's samples."""
+        return prod(self.sample_shape) if self.sample_shape else None

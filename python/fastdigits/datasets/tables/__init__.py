@@ -2,6 +2,7 @@
 
 `dialect` finds the delimiter and the header, `rows` parses the values into a `table`, and `columns`
 decides which are labels, ids and pixels, from their `headings` or else their values.
+`extras` finds the other columns of numbers that stand beside an image.
 """
 
 import io
@@ -23,6 +24,7 @@ from fastdigits.datasets.tables.dialect import (
     numbered_lines,
     sniff,
 )
+from fastdigits.datasets.tables.extras import without_extras
 from fastdigits.datasets.tables.rows import parse_rows
 from fastdigits.datasets.tables.table import Table
 
@@ -33,9 +35,12 @@ def read_table(path: Path, options: Options) -> Samples:
         pixels, label, identifier = assign_roles(table, options)
         labels = None if label is None else table.labels(label)
         names = None if identifier is None else table.text(identifier).tolist()
+        X = table.matrix(pixels)
+        if len(pixels) != options.features:
+            X, pixels = without_extras(X, pixels, table.dialect)
         headings = None if is_renumbered_row(table.dialect.names or []) else table.dialect.names
         columns = tuple(headings[column] for column in pixels) if headings else None
-        return Samples(table.matrix(pixels), labels, names, columns)
+        return Samples(X, labels, names, columns)
 
 
 def read_label_table(path: Path, samples: Samples) -> Array:

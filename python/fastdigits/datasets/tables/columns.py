@@ -1,7 +1,6 @@
 """Decides which columns of a table are labels, ids, remarks and pixels."""
 
 import re
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from fastdigits.datasets.tables.headings import (
     chosen_column,
     in_pixel_order,
     named_like,
+    stem_of,
 )
 from fastdigits.datasets.tables.table import Table
 
@@ -26,7 +26,7 @@ _INDEX_NAME = r"(unnamed\d+)?"
 _ID_ENDING = re.compile(r"([a-z]I[dD]|[_ ][iI][dD])\Z")
 
 # With fewer rows, labels may all differ by chance; with fewer columns, a width may be square.
-_MANY_ROWS = 64
+MANY_ROWS = 64
 _MANY_COLUMNS = 16
 
 
@@ -55,8 +55,7 @@ def columns_of_interest(dialect: Dialect, options: Options) -> set[int]:
 
 def assign_roles(table: Table, options: Options) -> Roles:
     """Go by the user's choice, else by the header, else by the values."""
-    dialect, choice = table.dialect, options.label_column
-    features = prod(options.sample_shape) if options.sample_shape else None
+    dialect, choice, features = table.dialect, options.label_column, options.features
     named, ids = named_like(dialect, _LABEL_NAME), _ids(table)
     trained = as_in_training(dialect, options.columns)
     aside = {*ids, *_index_columns(table, dialect.width - len(ids), features)} - {*named}
@@ -101,7 +100,7 @@ def _index_columns(table: Table, width: int, features: int | None) -> list[int]:
     if not counts and not table.has_words(0):
         return []
     has_room = _fits_image(width - 2, features) and not _fits_image(width - 1, features)
-    if len(table) >= _MANY_ROWS:
+    if len(table) >= MANY_ROWS:
         in_order = counts and (np.diff(table.values(0).astype(np.float64)) == 1).all()
         has_room |= in_order or not counts or _fits_image(width - 1, features)
     return [0] if has_room else []
@@ -132,7 +131,7 @@ def _infer(table: Table, columns: list[int], features: int | None) -> int | None
         return words[0]
     first, last = columns[0], columns[-1]
     if table.dialect.names:
-        stems = [re.sub(r"\d+", "", table.dialect.names[column]) for column in columns]
+        stems = [stem_of(table.dialect.names[column]) for column in columns]
         if len(set(stems[1:-1])) == 1 and (stems[0] == stems[1]) != (stems[-1] == stems[1]):
             return last if stems[0] == stems[1] else first  # the odd one out beside p1, p2, p3
     if _fits_image(len(columns), features) or (features and len(columns) != features + 1):

@@ -150,9 +150,12 @@ def _is_numbered_header(row: list[str], later: list[list[str]]) -> bool:
 
 
 def _count(row: list[str], *, starts: str) -> int:
-    """Return the length of the count by ones that fills a row, but for an id and a label."""
-    for before, after in ((0, 0), (1, 0), (0, 1), (2, 0), (1, 1)):
-        run = row[before : len(row) - after]
+    """Return the length of the count by ones that fills a row, but for ids and labels."""
+    trims = ((0, 0), (1, 0), (0, 1), (2, 0), (1, 1))
+    runs = [row[before : len(row) - after] for before, after in trims]
+    if len(numbers := list(filter(is_number, row))) >= _SURE_COUNT:
+        runs.append(numbers)
+    for run in runs:
         has_start = run and re.fullmatch(starts, run[0])
         if has_start and all(cell == str(int(run[0]) + step) for step, cell in enumerate(run)):
             return len(run)

@@ -15,6 +15,11 @@ def named_like(dialect: Dialect, pattern: str) -> list[int]:
     return [column for column, match in enumerate(matches) if match]
 
 
+def stem_of(heading: str) -> str:
+    """Return a heading without its numbers, which is the same for every pixel."""
+    return re.sub(r"\d+", "", heading)
+
+
 def chosen_column(dialect: Dialect, choice: str | int | None) -> int | None:
     """Return the column that the user gave by name or by position."""
     if choice in (None, "first", "last", "none"):
