@@ -1,5 +1,6 @@
 import os
 import signal
+from importlib import import_module
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ import fastdigits as fd
 da = pytest.importorskip("dask.array")
 dask = pytest.importorskip("dask")
 LocalCluster = pytest.importorskip("distributed").LocalCluster
-distributed = pytest.importorskip("fastdigits.distributed")
+distributed = import_module("fastdigits.distributed")  # a fault in it must fail, and not skip
 
 
 @pytest.fixture(scope="module")

@@ -20,7 +20,7 @@ from fastdigits._estimator import checked_matrix, checked_weights, unchanged_on_
 from fastdigits._labels import as_labels
 from fastdigits.mixture import GaussianMixture
 from fastdigits.mixture.em import Mixture, Sums, chunk_sums
-from fastdigits.mixture.rows import Rows
+from fastdigits.mixture.rows import Rows, Scores, join_scores
 from fastdigits.neighbors.searcher import (
     Neighbors,
     Searcher,
@@ -145,8 +145,8 @@ class _RemoteRows(Rows):
         add_up = partial(chunk_sums, mixture, origins, thorough, n_rows=len(self.matrix))
         return self._map_reduce(partial(_sum_chunk, add_up, self.weights), partial(reduce, add))
 
-    def scores(self, mixture: Mixture, *, responsibilities: bool = False) -> list[Array]:
-        return self._map_reduce(partial(_score_chunk, mixture, responsibilities), _concatenate_each)
+    def scores(self, mixture: Mixture, *, responsibilities: bool = False) -> Scores:
+        return self._map_reduce(partial(_score_chunk, mixture, responsibilities), join_scores)
 
     def require_finite(self) -> None:
         self.take(np.arange(0))
@@ -173,13 +173,9 @@ def _sum_chunk(
     return deepcopy(add_up)(samples, None if weights is None else weights[rows].copy())
 
 
-def _score_chunk(mixture: Mixture, shares: bool, samples: Array, _: slice) -> list[Array]:
+def _score_chunk(mixture: Mixture, shares: bool, samples: Array, _: slice) -> Scores:
     return Rows(samples).scores(deepcopy(mixture), responsibilities=shares)
 
 
 def _take_from_chunk(wanted: Array, samples: Array, rows: slice) -> Array:
     return samples[wanted[(rows.start <= wanted) & (wanted < rows.stop)] - rows.start]
-
-
-def _concatenate_each(parts: list[list[Array]]) -> list[Array]:
-    return [np.concatenate(arrays) for arrays in zip(*parts, strict=True)]

@@ -154,7 +154,7 @@ class GaussianMixtureClassifier(ClassifierMixin, BaseEstimator):
 
     def _log_joint(self, X: ArrayLike) -> Array:
         rows = Rows(checked_matrix(self, X, fitting=False))
-        scores = [rows.scores(mixture._mixture())[0] for mixture in self.mixtures_]
+        scores = [rows.scores(mixture._mixture()).log_likelihoods for mixture in self.mixtures_]
         return np.stack(scores, axis=1) + np.log(self.class_prior_)
 
 

@@ -132,15 +132,15 @@ class GaussianMixture(DensityMixin, BaseEstimator):
 
     def predict(self, X: ArrayLike) -> Array:
         """Return the likeliest component of each row."""
-        return self._rows(X).scores(self._mixture())[1]
+        return self._rows(X).scores(self._mixture()).likeliest
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return each component's responsibility for each row. One under 1e-17 may be 0."""
-        return self._rows(X).scores(self._mixture(), responsibilities=True)[2]
+        return self._rows(X).scores(self._mixture(), responsibilities=True).responsibilities
 
     def score_samples(self, X: ArrayLike) -> Array:
         """Return the log-likelihood of each row."""
-        return self._rows(X).scores(self._mixture())[0]
+        return self._rows(X).scores(self._mixture()).log_likelihoods
 
     def score(self, X: ArrayLike, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """Return the mean log-likelihood."""
@@ -237,13 +237,9 @@ class GaussianMixture(DensityMixin, BaseEstimator):
 
     def _check_parameters(self, n_samples: int, n_features: int) -> Array:
         """Raise on a bad parameter; return the regularisation of each feature."""
-        for name, least in {
-            "n_components": 1,
-            "max_iter": 0,
-            "n_init": 1,
-            "verbose_interval": 1,
-        }.items():
-            check_scalar(getattr(self, name), name, Integral, min_val=least)
+        for name in ("n_components", "n_init", "verbose_interval"):
+            check_scalar(getattr(self, name), name, Integral, min_val=1)
+        check_scalar(self.max_iter, "max_iter", Integral, min_val=0)
         if not (isinstance(self.tol, Real) and float(self.tol) >= 0):
             raise ValueError(f"tol must be a number, 0 or more, not {self.tol!r}")
         if self.covariance_type != "diag":

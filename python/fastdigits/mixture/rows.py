@@ -1,14 +1,28 @@
 """Passes over the rows of an array, which may be memory-mapped and of any dtype or layout."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial, reduce
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 
 from fastdigits import _core
 from fastdigits._arrays import Array, as_samples, row_chunks
 from fastdigits.mixture.em import Mixture, Sums, chunk_sums
+
+
+class Scores(NamedTuple):
+    """What a mixture says about each row."""
+
+    log_likelihoods: Array
+    likeliest: Array  # component
+    responsibilities: Array  # filled only on request
+
+
+def join_scores(parts: Sequence[Scores]) -> Scores:
+    """Return the scores of consecutive chunks of rows as one."""
+    return parts[0] if len(parts) == 1 else Scores(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Rows:
@@ -33,13 +47,11 @@ class Rows:
         )
         return reduce(add, sums)
 
-    def scores(self, mixture: Mixture, *, responsibilities: bool = False) -> list[Array]:
+    def scores(self, mixture: Mixture, *, responsibilities: bool = False) -> Scores:
         """Return the log-likelihoods, the likeliest components and, on request, their shares."""
-        parts = [_core.mixture_scores(x, mixture, responsibilities) for _, x in self._chunks()]
-        scores = list(
-            parts[0] if len(parts) == 1 else map(np.concatenate, zip(*parts, strict=True))
-        )
-        if not (finite := np.isfinite(scores[0])).all():
+        parts = (_core.mixture_scores(x, mixture, responsibilities) for _, x in self._chunks())
+        scores = join_scores([Scores(*part) for part in parts])
+        if not (finite := np.isfinite(scores.log_likelihoods)).all():
             raise ValueError(
                 f"Row {finite.argmin()} of X has no finite likelihood: it is too far from every "
                 "component, or the model's parameters are not valid"
