@@ -13,6 +13,7 @@ from fastdigits._arrays import Array
 from fastdigits._files import replacing
 from fastdigits.cli.terminal import say
 from fastdigits.datasets.files import DataError
+from fastdigits.datasets.stacking import fit_frame
 from fastdigits.recipes.inputs import Form
 
 
@@ -70,13 +71,8 @@ class _OwnModel:
         self.classes_ = self._model.classes_
 
     def predict_proba(self, frames: Array) -> Array:
-        from PIL import Image
-
-        height, width, *channels = self._layout
-        # Sets of other sizes than MNIST's, such as USPS, have no margin round their digits.
-        part = None if (height, width) == (28, 28) else (4, 4, 25, 25)
-        pictures = (Image.fromarray(frame.reshape(28, 28)) for frame in frames)
-        X = np.array([p.resize((width, height), Image.Resampling.BILINEAR, part) for p in pictures])
+        size, channels = self._layout[:2], self._layout[2:]
+        X = np.array([fit_frame(frame.reshape(28, 28), size) for frame in frames])
         X = ~X if self._form.background == "light" else X
         X = X.reshape(len(X), -1).repeat(channels or 1, axis=1)
         return self._model.predict_proba(self._form.rescale(X)[0])

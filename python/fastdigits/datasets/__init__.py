@@ -2,7 +2,8 @@
 
 `loading` holds the entry points. It asks `catalogue` where a named set is, `layout` which files
 make up the training and test parts, and `parts` to read one through the module of its format:
-`idx`, `npz`, `tables` or `folders`. Pillow and pooch are imported only when they are needed.
+`idx`, `npz`, `tables`, or `folders` and `stacking` for pictures. Pillow and pooch are imported only
+when they are needed.
 """
 
 from fastdigits.datasets.idx import read_idx, write_idx

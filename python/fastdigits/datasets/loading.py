@@ -13,11 +13,12 @@ from fastdigits._arrays import Array
 from fastdigits.datasets import catalogue
 from fastdigits.datasets.appearance import background_of, is_framed
 from fastdigits.datasets.files import DataError, Source
-from fastdigits.datasets.folders import common_shape, list_pictures
+from fastdigits.datasets.folders import list_pictures
 from fastdigits.datasets.labels import spelled_like
 from fastdigits.datasets.layout import Part, are_pair, find_parts, format_of, split_of
 from fastdigits.datasets.parts import read_part
 from fastdigits.datasets.records import Columns, Options, Samples
+from fastdigits.datasets.stacking import common_shape
 from fastdigits.datasets.tables import read_headings
 
 TEST_FRACTION = 0.2
@@ -169,7 +170,7 @@ def _resolve(
     sources: Sequence[Source], splits: Sequence[str], options: Options
 ) -> tuple[Part, Part | None]:
     """Return the training part and, if there is one, the test part."""
-    paths = [Path(source) for source in sources]
+    paths = [Path(source).expanduser() for source in sources]
     if len(paths) == 4:
         return Part(paths[0], paths[1]), Part(paths[2], paths[3])
     if len(paths) > 2:

@@ -9,12 +9,13 @@ import numpy as np
 from fastdigits._arrays import Array
 from fastdigits.datasets import emnist
 from fastdigits.datasets.files import DataError
-from fastdigits.datasets.folders import list_pictures, read_pictures
+from fastdigits.datasets.folders import list_pictures
 from fastdigits.datasets.idx import read_idx
 from fastdigits.datasets.labels import checked_labels
 from fastdigits.datasets.layout import Part, format_of
 from fastdigits.datasets.npz import array_names, read_npy, read_npz
 from fastdigits.datasets.records import Options, Samples
+from fastdigits.datasets.stacking import read_pictures
 from fastdigits.datasets.tables import read_label_table, read_table
 
 
