@@ -8,6 +8,7 @@ import click
 
 from fastdigits.cli import options as shared
 from fastdigits.cli.data import load_train_test
+from fastdigits.cli.outputs import OutputFile, refuse_to_overwrite
 from fastdigits.cli.terminal import print_facts, print_table, say
 from fastdigits.recipes.evaluation import Evaluation
 
@@ -22,7 +23,7 @@ _MAX_PRINTED_CLASSES = 64
 @shared.training_options
 @shared.testing_options
 @shared.json_option
-@click.option("--report", type=shared.OutputFile(), help="Write an HTML page about the mistakes.")
+@click.option("--report", type=OutputFile(), help="Write an HTML page about the mistakes.")
 def evaluate(model: str, as_json: bool, report: Path | None, **options: Any) -> None:
     """Train a model, and print its confusion matrix, times and accuracy on the test set.
 
@@ -35,7 +36,7 @@ def evaluate(model: str, as_json: bool, report: Path | None, **options: Any) -> 
     """
     plan = shared.plan_from(options, model)
     if report:
-        shared.refuse_to_overwrite(report, options["sources"])
+        refuse_to_overwrite(report, options["sources"])
         from fastdigits.report import write_report  # now, in case matplotlib is missing
 
     data = load_train_test(options, photographs=plan.recipe.photographs)

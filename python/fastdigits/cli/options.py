@@ -3,14 +3,12 @@
 import os
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from fastdigits.augmentation import KINDS
 from fastdigits.cli.terminal import shows_progress
-from fastdigits.datasets.layout import is_read_from
 from fastdigits.recipes.models import MODELS, OPTIONS
 from fastdigits.recipes.training import Plan
 
@@ -49,27 +47,6 @@ class Words(click.Choice[str]):
 
     def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
         return "LIST"
-
-
-class OutputFile(click.Path):
-    """A file that can be written: this is checked before the work rather than after it."""
-
-    def __init__(self) -> None:
-        super().__init__(dir_okay=False, readable=False, writable=True, path_type=Path)
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if not Path(value).name or not Path(value).parent.is_dir():
-            self.fail(f"There is no folder to hold {value!r}.", param, ctx)
-        return super().convert(value, param, ctx)
-
-
-def refuse_to_overwrite(output: Path | None, sources: tuple[str, ...], *files: str) -> None:
-    """Stop a slip of the hand from replacing the data or the model with a result."""
-    if not output or not output.is_file():
-        return
-    is_data = any(is_read_from(output, Path(source).expanduser()) for source in sources)
-    if is_data or any(map(output.samefile, files)):
-        raise ValueError(f"{output} is one of the inputs: choose another name for the output")
 
 
 def _together(*decorators: Decorator[Any]) -> Callable[[Command], Command]:

@@ -15,6 +15,7 @@ from fastdigits import datasets
 from fastdigits._files import replacing
 from fastdigits.cli import options as shared
 from fastdigits.cli.data import load_input
+from fastdigits.cli.outputs import OutputFile, refuse_to_overwrite
 from fastdigits.cli.terminal import say, shows_progress
 from fastdigits.datasets.labels import spelled_like
 from fastdigits.recipes.inputs import Form
@@ -27,7 +28,7 @@ _FORMULA = re.compile(r"(?![+-][0-9]+(\.[0-9]+)?\Z)(\s*[=+\-@]|[\t\r])")
 @click.command(short_help="Label new samples with a saved model.")
 @click.argument("model_file", metavar="MODEL")
 @click.argument("sources", metavar="INPUT...", nargs=-1, required=True)
-@click.option("-o", "--output", type=shared.OutputFile(), help="The CSV to write, if not printed.")
+@click.option("-o", "--output", type=OutputFile(), help="The CSV to write, if not printed.")
 @shared.keep_scale_option
 @shared.input_options
 def predict(model_file: str, output: Path | None, **options: Any) -> None:
@@ -42,7 +43,7 @@ def predict(model_file: str, output: Path | None, **options: Any) -> None:
       fastdigits predict model.npz scans/ seven.png
     """
     model = fd.load_model(model_file)
-    shared.refuse_to_overwrite(output, options["sources"], model_file)
+    refuse_to_overwrite(output, options["sources"], model_file)
     if not hasattr(model, "classes_"):
         raise ValueError(f"{model_file} holds a {type(model).__name__}, which is not a classifier")
     form = Form.recorded_in(model)

@@ -8,6 +8,7 @@ import click
 import fastdigits as fd
 from fastdigits.cli import options as shared
 from fastdigits.cli.data import load_training
+from fastdigits.cli.outputs import OutputFile, refuse_to_overwrite
 from fastdigits.cli.terminal import say
 from fastdigits.recipes.training import set_everywhere
 
@@ -15,7 +16,7 @@ from fastdigits.recipes.training import set_everywhere
 @click.command(
     short_help="Train a model and save it.", epilog=f"{shared.DATA_HELP}\n{shared.MODELS_HELP}"
 )
-@click.option("-o", "--output", type=shared.OutputFile(), required=True, help="The .npz to write.")
+@click.option("-o", "--output", type=OutputFile(), required=True, help="The .npz to write.")
 @shared.model_options
 @shared.training_options
 def train(model: str, output: Path, **options: Any) -> None:
@@ -28,7 +29,7 @@ def train(model: str, output: Path, **options: Any) -> None:
       fastdigits train train.csv --model digits -o model.npz
     """
     plan = shared.plan_from(options, model)
-    shared.refuse_to_overwrite(output, options["sources"])
+    refuse_to_overwrite(output, options["sources"])
     X, y, columns = load_training(options, photographs=plan.recipe.photographs)
     fitted = plan.fit(X, y, columns)
     set_everywhere(fitted.model, verbose=False)

@@ -1,7 +1,6 @@
 """The discriminative half: logistic regression, or a network with one hidden layer."""
 
 import warnings
-from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -77,9 +76,12 @@ def score_gradient(layers: list[Layer], vector: Array, code: int) -> Array:
     return gradient
 
 
-def _for_each_class(layer: Layer) -> Any:
+def _for_each_class(layer: Layer) -> Layer:
     """A model of two classes has one output, for the second; the first then scores 0."""
-    return layer if len(layer[1]) > 1 else [np.insert(part, 0, 0, axis=0) for part in layer]
+    weights, biases = layer
+    if len(biases) > 1:
+        return layer
+    return np.vstack([np.zeros_like(weights), weights]), np.r_[0, biases]
 
 
 def _apply(layer: Layer, vectors: Array) -> Array:
