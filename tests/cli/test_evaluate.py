@@ -114,6 +114,12 @@ def test_each_option_changes_the_result(run, digits, model, options):
     assert len({str(result["confusion"]) for result in results}) == len(results)
 
 
+def test_the_options_in_force_include_a_zero(run, digits):
+    options = run.json("evaluate train.npz test.npz --augment noise --copies 0")["options"]
+    assert options["copies"] == 0
+    assert "deskew" not in options
+
+
 def test_logistic_penalty_is_for_pixels_from_0_to_1(run, digits):
     X, y, X_test, y_test = digits
     predicted = fd.LogisticRegression(C=0.01).fit(X / 255, y).predict(X_test / 255)

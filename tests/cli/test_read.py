@@ -51,7 +51,7 @@ def test_a_bad_picture_does_not_stop_the_others():
     assert (result.exit_code, result.stdout) == (1, "five.jpg: 5\n")
     first, second = result.stderr.splitlines()
     assert first.startswith("Error: notes.png: not a picture")
-    assert "absent.png" in second
+    assert second == "Error: absent.png: No such file or directory"
 
 
 @pytest.mark.parametrize(
@@ -75,3 +75,5 @@ def test_model_file_in_the_form_that_it_was_trained_on(run, dataset, change):
 def test_model_file_that_cannot_read_pictures(run):
     fd.save_model(fd.KNeighborsClassifier(1).fit(np.eye(3), [0, 1, 2]), "table.npz")
     assert "table.npz does not hold" in run.error("read page.png --model-file table.npz")
+    fd.save_model(fd.NTupleClassifier(1).fit(np.eye(2, 784), [0, 1]), "ntuple.npz")
+    assert "no probabilities" in run.error("read page.png --model-file ntuple.npz")

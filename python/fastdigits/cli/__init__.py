@@ -12,7 +12,7 @@ import click
 from fastdigits import __version__
 from fastdigits._runtime import check_isa
 from fastdigits.cli import compare, evaluate, info, predict, read, train, tune
-from fastdigits.cli.terminal import say
+from fastdigits.cli.terminal import one_line, say
 
 _INTERRUPTED = 130  # what a shell reports for a program that SIGINT ended
 
@@ -30,14 +30,7 @@ class _Group(click.Group):
         except BrokenPipeError:
             raise  # click ends quietly
         except (ImportError, MemoryError, OSError, ValueError) as error:
-            raise click.ClickException(_one_line(error)) from error
-
-
-def _one_line(error: Exception) -> str:
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
-    prefix = "Out of memory. " if isinstance(error, MemoryError) else ""
-    return prefix + " ".join(str(error).splitlines())
+            raise click.ClickException(one_line(error)) from error
 
 
 @click.group(

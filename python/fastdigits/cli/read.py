@@ -11,7 +11,7 @@ import numpy as np
 import fastdigits as fd
 from fastdigits._arrays import Array
 from fastdigits._files import replacing
-from fastdigits.cli.terminal import say
+from fastdigits.cli.terminal import one_line, say
 from fastdigits.datasets.files import DataError
 from fastdigits.datasets.stacking import fit_frame
 from fastdigits.recipes.inputs import Form
@@ -40,7 +40,7 @@ def read(images: tuple[str, ...], as_json: bool, annotate: bool, model_file: str
             reading = fd.read_digits(path, model)
         except (OSError, ValueError) as error:
             names_file = isinstance(error, OSError | DataError)
-            say(f"Error: {error}" if names_file else f"Error: {path}: {error}")
+            say(f"Error: {one_line(error)}" if names_file else f"Error: {path}: {error}")
             failed = True
             continue
         if as_json:
@@ -65,8 +65,10 @@ class _OwnModel:
     def __init__(self, path: str) -> None:
         self._model: Any = fd.load_model(path)
         self._form = Form.recorded_in(self._model)
-        if not hasattr(self._model, "predict_proba") or self._form.layout is None:
+        if not hasattr(self._model, "classes_") or self._form.layout is None:
             raise ValueError(f"{path} does not hold a classifier of images of one size")
+        if not hasattr(self._model, "predict_proba"):
+            raise ValueError(f"{path} holds a model that gives no probabilities, which read needs")
         self._layout = self._form.layout
         self.classes_ = self._model.classes_
 

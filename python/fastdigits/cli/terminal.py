@@ -11,6 +11,14 @@ def say(message: str) -> None:
     click.echo(message, err=True)
 
 
+def one_line(error: Exception) -> str:
+    """Word an error for the user."""
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    prefix = "Out of memory. " if isinstance(error, MemoryError) else ""
+    return prefix + " ".join(str(error).splitlines())
+
+
 def shows_progress() -> bool:
     """Progress bars are for a person who is watching, not for a log."""
     return sys.stderr.isatty()

@@ -57,7 +57,8 @@ class Plan:
         """Every option in force, given or not."""
         merged = {**self.recipe.defaults, **self.options, "deskew": self.deskew}
         merged |= {"augment": ",".join(self.kinds), "copies": self.copies}
-        return {name: value for name, value in merged.items() if value not in (None, False, "")}
+        # By identity, because --copies 0 equals False.
+        return {n: v for n, v in merged.items() if v is not None and v is not False and v != ""}
 
     def fit(
         self,
