@@ -42,8 +42,9 @@ def test_colour_rows_of_a_given_shape(ax):
     np.testing.assert_allclose(tiles(ax, (5, 20)) * 255, IMAGES.reshape(2, 5, 20, 3), atol=0.01)
 
 
-def test_misread_shows_only_the_first_mistakes(ax):
-    plots.misread(IMAGES, [0, 1, 2, 3, 4, 5], [0, 7, 2, 8, 9, 5], limit=2, ax=ax)
+@pytest.mark.parametrize("shape", [(6,), (6, 1)])
+def test_misread_shows_only_the_first_mistakes(ax, shape):
+    plots.misread(IMAGES, np.arange(6).reshape(shape), [0, 7, 2, 8, 9, 5], limit=2, ax=ax)
     assert captions(ax) == ["1 → 7", "3 → 8"]
     assert_shows(ax, IMAGES[[1, 3]])
 
@@ -93,7 +94,7 @@ def test_mixture_means_come_heaviest_first_and_back_through_pca(ax):
     [
         (plots.image_grid, (IMAGES, "ab"), "6 images, but 2 captions"),
         (plots.image_grid, (np.ones((2, 7)),), "image_shape"),
-        (plots.misread, (IMAGES, [0], [0]), "6 images, 1 labels"),
+        (plots.misread, (IMAGES, [0], [0]), "y_true has 1 labels, but there are 6"),
         (plots.confusion_matrix, ([0, 1], [0]), "one length"),
         (plots.neighbors, (IMAGES, IMAGES, [0]), "indices"),
     ],

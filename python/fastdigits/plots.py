@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from fastdigits._arrays import Array, as_matrix
 from fastdigits._images import require_layout
+from fastdigits._labels import as_labels
 from fastdigits._scores import confusion
 
 try:
@@ -105,11 +106,9 @@ def misread(
 
     Further arguments, `ax` among them, go to `image_grid`.
     """
-    images, truth, predicted = np.asarray(images), np.asarray(y_true), np.asarray(y_predicted)
-    if not len(images) == len(truth) == len(predicted):
-        raise ValueError(
-            f"There are {len(images)} images, {len(truth)} labels and {len(predicted)} predictions"
-        )
+    images = np.asarray(images)
+    truth = as_labels(y_true, len(images), "y_true")
+    predicted = as_labels(y_predicted, len(images), "y_predicted")
     wrong = np.flatnonzero(truth != predicted)[:limit]
     pairs = [(_short(truth[row]), _short(predicted[row])) for row in wrong]
     arrow = "\n→ " if any(len(true + read) > 6 for true, read in pairs) else " → "

@@ -271,5 +271,6 @@ def _finite(matrix: Array) -> Array:
 def _class_numbers(labels: Array, classes: Array) -> Array:
     known = np.isin(labels, classes)
     if not known.all():
-        raise ValueError(f"y has the label {labels[~known][0]}, which is not in classes {classes}")
+        label = labels[~known].tolist()[0]
+        raise ValueError(f"y has the label {label!r}, which is not in classes {classes}")
     return np.searchsorted(classes, labels)
