@@ -25,8 +25,8 @@ def frame(mark: Mark, tilt: float = 0.0) -> Array:
     pen, length = mark.pen / max(image.size), LENGTH * ZOOM
     wanted = np.clip(pen * LENGTH, THINNEST, THICKEST) * ZOOM
     scale = (length - wanted) / (1 - min(pen, 0.5)) / max(image.size)
-    size = [max(1, round(side * scale)) for side in image.size]
-    ink = np.asarray(image.resize((size[0], size[1]), Image.Resampling.BILINEAR))
+    width, height = (max(1, round(side * scale)) for side in image.size)
+    ink = np.asarray(image.resize((width, height), Image.Resampling.BILINEAR))
     mask = np.pad(ink > min(0.45, 0.3 * mark.pen * scale, ink.max() / 2), 2 * ZOOM)
 
     growth = (wanted - stroke_width(mask)) / 2
@@ -38,7 +38,7 @@ def frame(mark: Mark, tilt: float = 0.0) -> Array:
 
 
 def _centre(fine: Array) -> Array:
-    row, column = (np.average(np.arange(len(m)), weights=m) for m in (fine.sum(1), fine.sum(0)))
+    row, column = ndimage.center_of_mass(fine)
     middle = (SIDE / 2 + 0.5) * ZOOM - 0.5  # MNIST's centre of mass is pixel (14, 14)
     left, top = round(column - middle), round(row - middle)
     image = Image.fromarray((fine * 255).astype(np.uint8))

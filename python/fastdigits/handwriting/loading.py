@@ -2,11 +2,11 @@
 
 import os
 from contextlib import suppress
-from math import sqrt
+from math import ceil, sqrt
 
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image
+from PIL import Image, ImageOps
 
 from fastdigits.datasets.files import Source
 from fastdigits.datasets.pictures import open_picture
@@ -33,10 +33,8 @@ def load(picture: Picture) -> tuple[Image.Image, tuple[int, int]]:
     if 0 < (brightest := int(np.max(image.getextrema()))) <= DIMMEST:
         image = image.point(lambda value: value * 255 // brightest)
     if max(image.size) < SHORTEST:
-        factor = -(-SHORTEST // max(image.size))
-        return image.resize(
-            (image.width * factor, image.height * factor), Image.Resampling.BILINEAR
-        ), size
+        factor = ceil(SHORTEST / max(image.size))
+        return ImageOps.scale(image, factor, Image.Resampling.BILINEAR), size
     return image.reduce(_shrink_factor(image)), size
 
 
@@ -53,7 +51,8 @@ def _draft(picture: Picture) -> tuple[Image.Image, tuple[int, int]] | None:
             Image.open(picture, formats=["JPEG"]) as image,
         ):
             size, factor = image.size, _shrink_factor(image)
-            image.draft(None, (-(-size[0] // factor) - 1 or 1, -(-size[1] // factor) - 1 or 1))
+            width, height = (max(1, (side - 1) // factor) for side in size)
+            image.draft(None, (width, height))
             image.load()
             return image, size
     return None

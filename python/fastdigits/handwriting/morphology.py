@@ -1,7 +1,7 @@
-"""Running minima and maxima, by doubling.
+"""Running minima and maxima, and two measures of a mask of ink.
 
-A window of n pixels costs log2(n) passes of one vectorised NumPy call, which on bytes is many
-times faster than SciPy's filters.
+Windows grow by doubling, so one of n pixels costs log2(n) passes of one vectorised NumPy call.
+On bytes that is many times faster than SciPy's filters.
 """
 
 import numpy as np

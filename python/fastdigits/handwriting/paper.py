@@ -22,9 +22,9 @@ def paper_window(grey: Array) -> int:
     image = Image.fromarray(grey).point(lambda value: round(112 * log(1 + value / 30)))
     scores = []
     for scale in scales:
-        grey, image = np.asarray(image), image.reduce(2)
-        counts = Image.fromarray(close(grey, size, continues=True) - grey).histogram()
-        noise = 3 * np.searchsorted(np.cumsum(counts), grey.size / 3)
+        logs, image = np.asarray(image), image.reduce(2)
+        counts = Image.fromarray(close(logs, size, continues=True) - logs).histogram()
+        noise = 3 * np.searchsorted(np.cumsum(counts), logs.size / 3)
         scores.append(scale * np.dot(counts, (np.arange(256.0) - noise).clip(0) ** 3))
     widest = scales[np.array(scores) >= 0.6 * max(scores)][-1]
     return max(2 * size * int(widest), longest // 40)
@@ -34,7 +34,7 @@ def contrast(grey: Array, window: int, *, continues: bool) -> tuple[Array, Array
     """Return the share of the paper's light that each pixel takes away, from 0 to 255.
 
     Shadows cancel out of it, and what may well be noise counts as nothing. The second result is
-    true where noise is out of the question.
+    true where noise is out of the question. `continues` is as for `close`.
     """
     paper = close(grey, window, continues=continues)
     depth = paper - grey

@@ -16,7 +16,7 @@ PALE = 80  # of 255: a line this faint is printed, even if nothing darker is in 
 class _Line:
     place: tuple[slice, slice]
     mask: Array
-    level: float
+    level: float  # its contrast
     thickness: int
 
     @property
@@ -36,16 +36,16 @@ def erase_ruling(contrast: Array, floor: int) -> float:
     if not (across.any() or down.any()):
         return 0
     has_margin = keeps_inside((contrast > darkest // 2) & ~dilate(across | down, 2, 2))
-    level_lines, upright_lines = _thin_lines(contrast, across), _thin_lines(contrast.T, down.T)
+    flat_lines, upright_lines = _thin_lines(contrast, across), _thin_lines(contrast.T, down.T)
     hairlines = [
-        line for line in level_lines if line.length > max(0.9 * mask.shape[1], 40 * line.thickness)
+        line for line in flat_lines if line.length > max(0.9 * mask.shape[1], 40 * line.thickness)
     ]
-    ruled = len(level_lines) > 3 or len(hairlines) > 1
-    usual = np.median([line.level for line in level_lines]) if ruled else 0
+    ruled = len(flat_lines) > 3 or len(hairlines) > 1
+    ruling_level = np.median([line.level for line in flat_lines]) if ruled else 0
     # A row of boxes is left whole, to be dropped as a frame: its sides alone would be read as 1s.
-    underline = 2.5 * mask.any(axis=1).sum() if len(level_lines) == 1 else np.inf
+    underline = 2.5 * mask.any(axis=1).sum() if len(flat_lines) == 1 else np.inf
 
-    for view, lines in ((contrast, level_lines), (contrast.T, upright_lines)):
+    for view, lines in ((contrast, flat_lines), (contrast.T, upright_lines)):
         for line in lines:
             if line.level < max(0.65 * darkest, PALE):
                 # In a strip that holds one line of writing, every 1 reaches from edge to edge.
@@ -55,13 +55,13 @@ def erase_ruling(contrast: Array, floor: int) -> float:
                 least = max(0.93 * view.shape[1], 25 * line.thickness)
                 spans = line.length > least and (ruled or has_margin)
             underlines = view is contrast and line.length > underline
-            if spans or underlines or line.level < max(0.35 * darkest, 1.4 * usual):
+            if spans or underlines or line.level < max(0.35 * darkest, 1.4 * ruling_level):
                 _erase(view, line)
-    return float(usual)
+    return float(ruling_level)
 
 
 def _long_paths(mask: Array) -> Array:
-    """Mark the pixels near nearly level paths that cross two fifths of the picture."""
+    """Mark the pixels near nearly flat paths that cross two fifths of the picture."""
     cells = slide(np.minimum, dilate(mask, 1, 0), (1, STEP))[:, ::STEP].T.copy()
     pieces = _path_lengths(cells) > max(4, len(cells) / 12)
     if not pieces.any():
