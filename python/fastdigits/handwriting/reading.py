@@ -29,7 +29,8 @@ class Digit:
     value : int
         The digit; with a model of your own, one of its labels.
     confidence : float
-        From 0 to 1: the model's probability, lowered if the shape may be digits that touch.
+        From 0 to 1: the model's probability, lowered if the shape may be digits that touch, or
+        half of a broken one.
     box : tuple of int
         Left, top, right and bottom, in pixels of the upright picture, as `Image.crop` takes them.
     """

@@ -36,6 +36,9 @@ def recognise(marks: list[Mark], tilt: float, model: Any) -> list[Guess]:
     for k in sorted(odds, key=lambda k: -odds[k]):
         if odds[k] > 0 and chosen.issuperset(joins[k].parts):
             chosen = chosen.difference(joins[k].parts) | {k}
+        else:  # if it was a close call, they may well be the halves of a broken digit
+            for i in joins[k].parts:
+                confidence[i] *= float(expit(-odds[k] - 2))
     return [Guess(candidates[k], values[k], confidence[k]) for k in sorted(chosen)]
 
 
