@@ -26,6 +26,8 @@ def find_digits(marks: list[Mark], picture_size: tuple[int, int]) -> list[Mark]:
     if _are_dashes_of_one_digit(marks):
         marks = [join(marks)]
     length = _typical_length(marks)
+    # Where most of the ink is specks, two that touch would pass for a tiny digit.
+    lowest = max(LOWEST if length >= LOWEST else 1.5 * LOWEST, min(picture_size) / 100)
     marks = [mark for mark in marks if mark.length > length / 12]
     groups, owner = list(marks), np.arange(len(marks))
     for gap, i, j in _near_pairs(marks, 0.4 * length):
@@ -38,7 +40,7 @@ def find_digits(marks: list[Mark], picture_size: tuple[int, int]) -> list[Mark]:
     return [
         digit
         for digit in digits
-        if max(LOWEST, 0.4 * length, min(picture_size) / 100) <= digit.height < 4 * length
+        if max(lowest, 0.4 * length) <= digit.height < 4 * length
         and not (digit.is_straight and digit.width > 1.5 * digit.height)
         and digit.pen < min(0.4 * digit.length, 0.25 * max(picture_size))  # else a blot, or a sheet
     ]

@@ -94,26 +94,29 @@ def find_marks(image: Image.Image) -> list[Mark]:
     window = paper.paper_window(grey)
     contrast, above_noise = paper.contrast(grey, window, continues=True)
     level = _ink_level(contrast)
-    bold = contrast > max(FAINTEST, level * 3 // 10)
+    bold = above_noise & (contrast > max(FAINTEST, level * 3 // 10))
     textured = _textured(contrast > max(FAINTEST // 2, level // 8), window)
-    seeds = bold & above_noise & (~textured | (contrast > DARK))
+    seeds = bold & (~textured | (contrast > DARK))
     if not seeds.any():
         return []
     # What is dark only along the border is a table or a scanner's lid, unless a stroke leads to it.
     if not keeps_inside(seeds):
         cropped, _ = paper.contrast(grey, window, continues=False)
         np.copyto(contrast, cropped, where=cropped > level * 3 // 5)
-    ruling = erase_ruling(contrast, FAINTEST // 2)
+    ruling_level = erase_ruling(contrast, FAINTEST // 2)
 
     marks = _connected_marks(contrast, seeds, reach=max(2, window // 6))
     marks = [m for m in marks if bold[m.sample].mean() > 0.3 and _is_ink(m, grey, contrast)]
-    return [] if ruling and all(_is_scrap(mark, contrast, ruling) for mark in marks) else marks
+    if ruling_level and all(_is_scrap(mark, contrast, bold, ruling_level) for mark in marks):
+        return []
+    return marks
 
 
-def _is_scrap(mark: Mark, contrast: Array, ruling: float) -> bool:
-    """Scraps of ruling look like a 1, so a ruled page needs something darker or curved on it."""
-    is_faint = np.median(contrast[mark.sample]) < min(1.6 * ruling, DARK)
-    return mark.length < 10 or bool(is_faint and (mark.is_straight or mark.height < 20))
+def _is_scrap(mark: Mark, contrast: Array, bold: Array, ruling_level: float) -> bool:
+    """Scraps of ruling look like a 1, so a ruled page needs something darker, or a bold curve."""
+    is_faint = np.median(contrast[mark.sample]) < min(1.6 * ruling_level, DARK)
+    is_bold_curve = mark.height >= 20 and not mark.is_straight and bold[mark.sample].mean() > 0.7
+    return mark.length < 10 or bool(is_faint and not is_bold_curve)
 
 
 def _ink_level(contrast: Array) -> int:
