@@ -191,6 +191,11 @@ def _photograph(sheet, style, rng):
     return picture
 
 
+def close_ones(writer, rng):
+    """Return a picture of 11 whose boxes overlap, or are up to a quarter of a height apart."""
+    return compose("11", writer, Style(spacing=rng.uniform(-0.1, 0.2), margin=0.6), rng)[0]
+
+
 def touching_pair(writer, rng):
     """Return a picture of two digits, the second pushed to the left until their ink overlaps."""
     first, second = (np.zeros((120, 240), np.uint8) for _ in range(2))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 import fastdigits as fd
-from pages import STYLES, compose, copied, random_text, touching_pair
+from pages import STYLES, close_ones, compose, copied, random_text, touching_pair
 
 PAGES = 10
 SEED = 2029
@@ -37,7 +37,11 @@ if __name__ == "__main__":
         score(name, style, writer, rng)
     alone = [fd.read_digits(image) for image in X[:1000]]
     print("28 x 28:", np.mean([r.text == str(label) for r, label in zip(alone, y, strict=False)]))
-    pairs = [fd.read_digits(touching_pair(writer, rng)) for _ in range(200)]
+    pairs = [fd.read_digits(touching_pair(writer, rng)) for _ in range(500)]
     for name, readings in (("single", alone), ("touching", pairs)):
         doubted = [r.digits[0].confidence < 0.5 for r in readings if len(r.digits) == 1]
         print(f"{name}, confidence under 0.5: {sum(doubted)} of {len(doubted)}")
+    ones = [fd.read_digits(close_ones(writer, rng)) for _ in range(300)]
+    wrong = [r for r in ones if r.text != "11"]
+    sure = sum(all(digit.confidence >= 0.5 for digit in r.digits) for r in wrong)
+    print(f"close 11, wrong: {len(wrong)} of {len(ones)}, with no confidence under 0.5: {sure}")

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 
 import fastdigits as fd
 from fastdigits.handwriting import frame_digit, marks, morphology
-from pages import LIFTED, PHOTO, STYLES, Style, compose, copied, drawn, touching_pair
+from pages import LIFTED, PHOTO, STYLES, Style, close_ones, compose, copied, drawn, touching_pair
 
 TEXT = "3141592\n6535897\n4062180"
 PEN = drawn()
@@ -48,6 +48,21 @@ def test_one_large_digit_of_each_kind(name):
 @pytest.mark.parametrize("name", STYLES)
 def test_blank_page_of_each_kind(name):
     assert_reads(page("", replace(STYLES[name], size=(480, 360)))[0], "")
+
+
+@pytest.mark.parametrize(
+    ("name", "seed"), [("coarse JPEG", 1003), ("specks", 1036), ("pencil on squares", 1048)]
+)
+def test_blank_page_with_marks_that_resemble_digits(name, seed):
+    style = replace(STYLES[name], size=(640, 480))
+    assert_reads(compose("", PEN, style, np.random.default_rng(seed))[0], "")
+
+
+def test_a_small_digit_among_specks_is_kept():
+    picture, boxes = page("3", Style(height=14, size=(320, 240)))
+    for x in range(10, 320, 20):
+        ImageDraw.Draw(picture).ellipse((x, 30, x + 4, 34), "black")
+    assert_reads(picture, "3", boxes)
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 700), (700, 2), (28, 28), (200, 300, 4)])
@@ -217,11 +232,29 @@ def test_framing_undoes_enlargement_and_inversion(sample):
 
 def test_touching_digits_get_a_low_confidence(sample):
     rng = np.random.default_rng(0)
-    pairs = [fd.read_digits(touching_pair(copied(*sample), rng)).digits for _ in range(30)]
-    assert sum(digits[0].confidence < 0.5 for digits in pairs) >= 25
+    pairs = [fd.read_digits(touching_pair(copied(*sample), rng)).digits for _ in range(100)]
+    assert sum(digits[0].confidence < 0.5 for digits in pairs) >= 96
     assert min(digit.confidence for digit in fd.read_digits(page()[0]).digits) > 0.5
     (run,) = fd.read_digits(page("8080", Style(spacing=-0.1))[0]).digits
     assert run.confidence < 0.05
+
+
+def test_close_ones_are_not_joined(sample):
+    rng, writer = np.random.default_rng(0), copied(*sample)
+    pictures = [close_ones(writer, rng) for _ in range(60)]
+    apart = [p for p in pictures if ndimage.label(np.asarray(p)[..., 0] < 220)[1] == 2]
+    assert len(apart) > 40
+    assert sum(fd.read_digits(picture).text != "11" for picture in apart) <= 2
+
+
+def test_halves_of_a_broken_digit_are_joined_or_doubted(sample):
+    rng, fooled = np.random.default_rng(0), 0
+    for digit in "02345689" * 8:
+        picture = np.array(compose(digit, copied(*sample), Style(margin=0.6), rng)[0])
+        picture[:, picture.shape[1] // 2 :][:, :2] = Style().paper
+        digits = fd.read_digits(picture).digits
+        fooled += len(digits) > 1 and min(d.confidence for d in digits) > 0.5
+    assert fooled <= 5
 
 
 def test_real_drawings_and_photos(data_path):
