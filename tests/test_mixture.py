@@ -74,15 +74,16 @@ def test_follows_scikit_learn_on_pixels_and_on_many_rows(dataset):
 
 
 def test_scores_are_exact_at_any_scale(isa):
-    @settings(derandomize=True, deadline=None, database=None, max_examples=60)
+    @settings(derandomize=True, deadline=None, database=None, max_examples=150)
     @given(
-        shape=st.tuples(st.integers(1, 300), st.integers(1, 13), st.integers(1, 37)),
+        shape=st.tuples(st.integers(1, 300), st.integers(1, 30), st.integers(1, 37)),
         offset=st.sampled_from([0, 1e4, 1e9]),
         separation=st.sampled_from([0.1, 3, 1e5, 1e8]),
         unit=st.sampled_from([1e-50, 1e-21, 1, 1e19, 1e50]),
         contrast=st.sampled_from([0, 1, 6]),
+        blank=st.sampled_from([0, 0.95]),
     )
-    def check(shape, offset, separation, unit, contrast):
+    def check(shape, offset, separation, unit, contrast, blank):
         rows, components, features = shape
         r = np.random.default_rng(shape)
         sites = offset + separation * r.standard_normal((3, features))
@@ -90,15 +91,48 @@ def test_scores_are_exact_at_any_scale(isa):
         deviations = unit * np.exp(contrast * r.uniform(-1, 1, means.shape))
         owners = r.integers(components, size=rows)
         X = means[owners] + deviations[owners] * r.standard_normal((rows, features))
+        X = np.where(r.random(X.shape) < blank, means[0], X)
         mixture = (r.dirichlet(np.ones(components)), means, deviations**2)
         expected = plain_log_joint(X, *mixture)
         scores, labels, shares = _core.mixture_scores(X, mixture, True)
         np.testing.assert_allclose(_core.mixture_log_joint(X, mixture), expected, 1e-12, 1e-10)
         np.testing.assert_allclose(scores, logsumexp(expected, axis=1), 1e-12, 1e-10)
-        np.testing.assert_allclose(shares, softmax(expected, axis=1), 1e-9, 1e-17)
+        # Far from every component, the rounding of the distances shows in the shares.
+        rtol = np.maximum(1e-9, 1e-14 * np.abs(scores))[:, None]
+        assert np.isclose(shares, softmax(expected, axis=1), rtol, 1e-17).all()
         np.testing.assert_array_equal(labels, expected.argmax(axis=1))
 
     check()
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
+@pytest.mark.parametrize("blank", [0, 0.9])
+@pytest.mark.parametrize("contrast", [0.1, 2, 8])
+def test_screens_change_nothing(isa, dtype, blank, contrast):
+    r = np.random.default_rng(0)
+    X = np.where(r.random((1500, 70)) < blank, 200, r.normal(120, 30, (1500, 70))).clip(0, 255)
+    X = X.astype(dtype)
+    # Small changes to two components put many pairs at the edge of what is left out.
+    means = X.mean(axis=0) + r.normal(0, 9, (24, 70))
+    variances = 900 * np.exp(contrast * r.uniform(-1, 0.2, (2, 70))).repeat(12, axis=0)
+    mixture = (r.dirichlet(np.ones(24)), means, variances)
+
+    alone = [_core.mixture_scores(few, mixture, True) for few in np.split(X, 100)]  # unscreened
+    for part, pieces in zip(
+        _core.mixture_scores(X, mixture, True), zip(*alone, strict=True), strict=True
+    ):
+        np.testing.assert_array_equal(part, np.concatenate(pieces))
+
+    joint = plain_log_joint(X, *mixture)
+    least = joint.max(axis=1, keepdims=True) + np.log(1e-2 * mixture[0])
+    joint[joint < least] = -np.inf
+    weights, origins = r.random(len(X)), means + 1
+    shares, gaps = weights[:, None] * softmax(joint, axis=1), X[:, None] - origins
+    expected = [weights @ logsumexp(joint, axis=1), shares.sum(axis=0)]
+    expected += [np.einsum("nk,nkd->kd", shares, gaps**power) for power in (1, 2)]
+    sums = _core.mixture_moments(X, weights, mixture, origins, 1e-2)
+    for ours, plain in zip(sums, expected, strict=True):
+        np.testing.assert_allclose(ours, plain, 1e-8, 1e-7)
 
 
 @pytest.mark.parametrize("rows", [200, 30_000])
@@ -267,6 +301,19 @@ def test_a_bad_option_is_named_and_leaves_the_model_as_it_was(options, message):
     with pytest.raises(ValueError, match=message):
         model.set_params(**options).fit(X)
     assert model.score(X[:, :2]) == before
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("components", [1, 9])
+@pytest.mark.parametrize("blank", [0, 0.9])
+def test_a_row_that_is_not_finite_is_named_on_every_route(bad, components, blank):
+    X = blobs(300, 41) * (np.random.default_rng(0).random((300, 41)) > blank)
+    model = fd.GaussianMixture(**start_at(X[:components])).fit(X)
+    X[70, 0] = bad
+    weights = np.arange(300) != 70
+    for call in (model.fit, model.predict, lambda X: model.fit(X, sample_weight=weights)):
+        with pytest.raises(ValueError, match="NaN or infinity in row 70"):
+            call(X)
 
 
 def test_bad_values_are_named():

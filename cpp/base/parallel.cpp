@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <exception>
+#include <mutex>
 #include <thread>
 
 #ifdef _OPENMP
@@ -61,6 +62,41 @@ void watch_helpers(const std::atomic<size_t>& busy) {
   }
 }
 
+// Adds numbered parts in order, however they arrive, and uses their memory again.
+class OrderedTotals {
+ public:
+  OrderedTotals(size_t parts, size_t length) : totals_(length), waiting_(parts) {}
+
+  Buffer<double> new_part() {
+    std::unique_lock lock(mutex_);
+    if (spare_.empty()) spare_.emplace_back(totals_.size());
+    Buffer<double> part = std::move(spare_.back());
+    spare_.pop_back();
+    lock.unlock();
+    part.fill(0);
+    return part;
+  }
+
+  void add(size_t number, Buffer<double> part) {
+    const std::scoped_lock lock(mutex_);
+    waiting_[number] = std::move(part);
+    for (; next_ < waiting_.size() && waiting_[next_].data() != nullptr; ++next_) {
+      std::transform(totals_.begin(), totals_.end(), waiting_[next_].data(), totals_.begin(),
+                     std::plus());
+      spare_.push_back(std::move(waiting_[next_]));
+    }
+  }
+
+  std::vector<double> take() { return std::move(totals_); }
+
+ private:
+  std::mutex mutex_;
+  std::vector<double> totals_;
+  std::vector<Buffer<double>> waiting_;
+  std::vector<Buffer<double>> spare_;
+  size_t next_ = 0;
+};
+
 }  // namespace
 
 size_t thread_count() {
@@ -75,6 +111,12 @@ size_t thread_count() {
 }
 
 void set_cpu_quota(size_t cpus) { cpu_quota = std::max<size_t>(cpus, 1); }
+
+void work_alone() {
+#ifdef _OPENMP
+  omp_set_num_threads(1);
+#endif
+}
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 
@@ -126,25 +168,18 @@ std::vector<double> parallel_sum(size_t size, size_t block_size, size_t length,
   const size_t blocks = divide_up(size, block_size);
   const size_t stripes =
       std::min(blocks, std::clamp<size_t>(most_totals / (length + 1), 2, most_stripes));
-  const size_t stride = round_up(length, 8);
-  Buffer<double> partial(stripes * stride);
+  OrderedTotals totals(stripes, length);
   parallel_for(stripes, 1, [&](Block stripe) {
-    const std::span<double> totals(partial.data() + stripe.first * stride, length);
-    std::ranges::fill(totals, 0.0);
+    Buffer<double> part = totals.new_part();
     const size_t end = blocks * stripe.end() / stripes;
     for (size_t block = blocks * stripe.first / stripes; block < end; ++block) {
       checkpoint();
       const size_t first = block * block_size;
-      body({first, std::min(block_size, size - first), stripe.worker}, totals);
+      body({first, std::min(block_size, size - first), stripe.worker}, {part.data(), length});
     }
+    totals.add(stripe.first, std::move(part));
   });
-  std::vector<double> totals(length);
-  parallel_for(length, 4096, [&](Block part) {
-    for (size_t stripe = 0; stripe < stripes; ++stripe) {
-      for (size_t i = part.first; i < part.end(); ++i) totals[i] += partial[stripe * stride + i];
-    }
-  });
-  return totals;
+  return totals.take();
 }
 
 }  // namespace fastdigits

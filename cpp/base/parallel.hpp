@@ -17,6 +17,9 @@ namespace fastdigits {
 size_t thread_count();
 void set_cpu_quota(size_t cpus);
 
+// Makes the calling thread run all later loops by itself, as a thread of some other pool should.
+void work_alone();
+
 // `check` throws to cancel. It is called every few hundredths of a second during parallel work,
 // on the thread that started the work.
 void set_interrupt_check(void (*check)());

@@ -3,7 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
+
+#include "kernels/element.hpp"
 
 namespace fastdigits {
 
@@ -63,13 +64,7 @@ struct DenseKernels {
 
   template <class In>
   CentreRows<In, T> centre_rows() const {
-    if constexpr (std::is_same_v<In, uint8_t>) {
-      return centre_bytes;
-    } else if constexpr (std::is_same_v<In, float>) {
-      return centre_floats;
-    } else {
-      return centre_doubles;
-    }
+    return for_element<In>(centre_bytes, centre_floats, centre_doubles);
   }
 };
 

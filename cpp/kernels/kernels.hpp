@@ -45,13 +45,7 @@ struct Kernels {
 
   template <class T>
   const RowKernels<T>& rows() const {
-    if constexpr (std::is_same_v<T, uint8_t>) {
-      return byte_rows;
-    } else if constexpr (std::is_same_v<T, float>) {
-      return float_rows;
-    } else {
-      return double_rows;
-    }
+    return for_element<T>(byte_rows, float_rows, double_rows);
   }
 };
 

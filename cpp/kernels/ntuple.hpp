@@ -4,7 +4,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
+
+#include "kernels/element.hpp"
 
 namespace fastdigits {
 
@@ -53,13 +54,7 @@ struct NTupleKernels {
 
   template <class T>
   const AddressKernels<T>& addressing() const {
-    if constexpr (std::is_same_v<T, uint8_t>) {
-      return bytes;
-    } else if constexpr (std::is_same_v<T, float>) {
-      return floats;
-    } else {
-      return doubles;
-    }
+    return for_element<T>(bytes, floats, doubles);
   }
 };
 

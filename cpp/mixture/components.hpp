@@ -1,5 +1,4 @@
-// A diagonal Gaussian mixture, in the two forms that the kernels read: float32 for ruling
-// components out, and float64 for evaluating those that are left.
+// A diagonal Gaussian mixture, in the form in which the kernels evaluate it.
 #pragma once
 
 #include <span>
@@ -18,30 +17,28 @@ struct Mixture {
 };
 
 struct Components {
-  // A component may be left out of a row where its density is under `tolerance` times the
-  // mixture's. Summed over rows, it then loses at most that fraction of the mass that its weight
-  // leads one to expect, however small the weight is. With 0, nothing is left out.
+  // A component is left out of a row where its density is under `tolerance` times the largest
+  // weight * density. Summed over rows, it then loses at most that fraction of the mass that its
+  // weight leads one to expect, however small the weight is. With 0, nothing is left out.
   Components(const Mixture& mixture, double tolerance);
 
-  Screen screen() const { return {count, features, terms.data(), bounds.data(), slope}; }
-
   const Kernels& kernels = active_kernels();
+  Mixture mixture;
   size_t count;
   size_t features;
-  size_t stride;
-  bool screened;
+  size_t stride;  // the features, padded with zeros to whole vectors
+  double log_tolerance;
 
-  Buffer<double> means;           // plain rows
-  Buffer<double> scales;          // plain rows of 1 / deviation
-  std::vector<double> constants;  // log(weight * density) at each mean
+  Buffer<double> means;
+  Buffer<double> scales;  // 1 / deviation
+  std::vector<double> log_weights;
+  std::vector<double> log_peaks;  // log(density) at each mean
 
-  std::vector<double> origin;  // subtracted from everything that is rounded to float32
-  std::vector<float> terms;
-  std::vector<ComponentBounds> bounds;
-  float slope = 0;
-
- private:
-  void prepare_screen(std::span<const double> log_peaks, double tolerance);
+  const double* mean(size_t component) const { return &means[component * stride]; }
+  const double* scale(size_t component) const { return &scales[component * stride]; }
+  double log_joint_at_mean(size_t component) const {
+    return log_peaks[component] + log_weights[component];
+  }
 };
 
 }  // namespace fastdigits

@@ -1,15 +1,16 @@
 // The E-step for one block of rows, which stays in cache from start to finish.
 //
-// Few components matter to any one row. A dense float32 pass rules the others out, with a bound on
-// its rounding, and only the (component, row) pairs that are left are evaluated, in float64.
+// Few components matter to any one row. A screen rules the others out, and only the (component,
+// row) pairs that are left are evaluated, from differences in float64.
 #pragma once
 
+#include <array>
+#include <cmath>
 #include <span>
 #include <vector>
 
 #include "base/buffer.hpp"
-#include "mixture/components.hpp"
-#include "mixture/plain_rows.hpp"
+#include "mixture/screen.hpp"
 
 namespace fastdigits {
 
@@ -17,21 +18,19 @@ class Expectation {
  public:
   static constexpr size_t block_rows = 4 * group_rows;
 
-  // `capacity` is the most rows that a block will have.
-  Expectation(const Components& components, size_t capacity);
+  // With no screen, every pair is evaluated.
+  Expectation(const Components& components, const Screen* screen, const Samples& samples);
 
   // Lists the pairs, with log(weight * density) as the value of each.
-  void evaluate(const Samples& samples, size_t first, size_t count);
+  void evaluate(size_t first, size_t count);
 
-  // Turns the values into responsibilities, times each row's weight if weights are given.
-  void normalise(const double* row_weights);
+  // Turns the values into responsibilities.
+  void normalise();
 
-  // The pairs of one component.
-  ListedRows rows(size_t component) const {
-    return {plain_.row(0), plain_.stride(), pair_rows_.data() + starts_[component],
-            starts_[component + 1] - starts_[component]};
-  }
-  const double* values(size_t component) const { return pair_values_.data() + starts_[component]; }
+  // Adds the block's share to each component's count, and to its first and second moments about its
+  // origin; those are padded as the means are. Returns the entropy of the responsibilities.
+  double add_moments(size_t first, size_t count, const double* row_weights, const double* origins,
+                     double* counts, double* moments);
 
   // Calls body(component, row, value) for each pair, in order of component.
   template <class Body>
@@ -42,23 +41,43 @@ class Expectation {
   }
 
   // Of a row of the block, after `normalise`.
-  double log_likelihood(size_t row) const { return log_likelihoods_[row]; }
+  double log_likelihood(size_t row) const { return tops_[row] + std::log(sums_[row]); }
 
  private:
-  void screen();
+  using GroupMasks = std::array<uint64_t, block_rows / group_rows>;
+
+  size_t groups() const { return divide_up(count_, group_rows); }
+  void screen_block(size_t first, size_t count);
+  void find_lone_rows();
   void list_pairs();
+  void evaluate_pairs();
+  void exponentiate();
+
+  // The pairs of one component, up to `end`.
+  template <class In>
+  ListedRows<In> pairs_of(size_t component, size_t end, MatrixView<const In> block) const {
+    return {block.data, block.columns, pair_rows_.data() + starts_[component],
+            end - starts_[component]};
+  }
 
   const Components& components_;
+  const Screen* screen_;
+  Samples samples_;
+  size_t capacity_;
   size_t count_ = 0;
-  PlainRows plain_;
-  Buffer<float> group_;
-  Buffer<float> rough_;
+  Samples block_;
+  Buffer<std::byte> last_rows_;
+  Buffer<float> scratch_;
   Buffer<uint64_t> masks_;  // for each group and component
-  std::vector<size_t> starts_;
+  GroupMasks evaluated_{};
+  GroupMasks lone_{};
+  std::vector<size_t> starts_;       // of each component's pairs
+  std::vector<size_t> lone_starts_;  // its lone pairs come last
   Buffer<uint32_t> pair_rows_;
   Buffer<double> pair_values_;
-  Buffer<double> log_likelihoods_;
-  Buffer<double> factors_;
+  Buffer<double> pair_logs_;
+  Buffer<double> tops_;  // for each row: the largest log(weight * density)
+  Buffer<double> sums_;  // and the sum of weight * density, as a multiple of that largest
 };
 
 }  // namespace fastdigits

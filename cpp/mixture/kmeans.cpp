@@ -5,8 +5,9 @@
 #include <limits>
 #include <numeric>
 
+#include "base/buffer.hpp"
 #include "base/parallel.hpp"
-#include "mixture/plain_rows.hpp"
+#include "kernels/kernels.hpp"
 
 namespace fastdigits {
 namespace {
@@ -34,12 +35,8 @@ class KMeans {
         origin_(depth_) {
     std::ranges::copy(weights, weights_.begin());
     copy_row(0, origin_.data());
-    PerWorker<PlainRows> plain([&] { return PlainRows(kernels, group_rows, depth_); });
-    for_each_group(8, [&](size_t first, const Block& block) {
-      const size_t count = std::min(group_rows, rows_ - first);
-      plain[block].load(samples_, first, count);
-      panels_.pack(plain[block].row(0), count, depth_, plain[block].stride(), origin_.data(),
-                   &packed_[first * depth_]);
+    for_each_group(8, [&](size_t first, const Block&) {
+      std::visit([&](auto view) { pack(kernels.mixture, view, first); }, samples_);
     });
   }
 
@@ -65,6 +62,14 @@ class KMeans {
                      body(row, block);
                    }
                  });
+  }
+
+  template <class In>
+  void pack(const MixtureKernels& kernels, MatrixView<const In> view, size_t first) {
+    const MixtureRowKernels<In>& rows = kernels.rows<In>();
+    for_element<T>(nullptr, rows.pack_floats, rows.pack_doubles)(
+        view.row(first), std::min(group_rows, rows_ - first), depth_, origin_.data(),
+        &packed_[first * depth_]);
   }
 
   void copy_row(size_t row, double* out) const {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "base/parallel.hpp"
 #include "mixture/expectation.hpp"
@@ -15,10 +14,37 @@ constexpr size_t block_rows = Expectation::block_rows;
 // What is left out at this tolerance would be lost in rounding a sum of float64.
 constexpr double rounding_tolerance = 1e-17;
 
-PerWorker<Expectation> workspaces(const Components& components, const Samples& samples) {
-  const size_t capacity = std::min(block_rows, row_count(samples));
-  return PerWorker<Expectation>(
-      [&components, capacity] { return Expectation(components, capacity); });
+// An Expectation for each worker, and the screen that they share.
+class Steps {
+ public:
+  Steps(const Components& components, const Samples& samples)
+      : screen_(choose_screen(components, samples)),
+        steps_([&] { return Expectation(components, screen_.get(), samples); }) {}
+
+  Expectation& operator[](const Block& block) { return steps_[block]; }
+
+ private:
+  ScreenPointer screen_;
+  PerWorker<Expectation> steps_;
+};
+
+// With the entropy of the responsibilities, this makes up the log-likelihood.
+double expected_log_joint(const Components& c, MatrixView<const double> origins,
+                          const Moments& moments) {
+  double total = 0;
+  for (size_t k = 0; k < c.count; ++k) {
+    const double count = moments.counts[k];
+    if (count == 0) continue;
+    double squares = 0;
+    for (size_t j = 0; j < c.features; ++j) {
+      const double shift = origins.row(k)[j] - c.mean(k)[j];
+      const double about_mean =
+          moments.second.row(k)[j] + shift * (2 * moments.first.row(k)[j] + shift * count);
+      squares += about_mean * c.scale(k)[j] * c.scale(k)[j];
+    }
+    total += count * c.log_joint_at_mean(k) - squares / 2;
+  }
+  return total;
 }
 
 }  // namespace
@@ -26,30 +52,18 @@ PerWorker<Expectation> workspaces(const Components& components, const Samples& s
 double sum_moments(const Samples& samples, const double* row_weights, const Mixture& mixture,
                    MatrixView<const double> origins, double tolerance, const Moments& moments) {
   const Components c(mixture, tolerance);
-  Buffer<double> plain_origins(c.count * c.stride, 0.0);
+  Buffer<double> padded_origins(c.count * c.stride, 0.0);
   for (size_t k = 0; k < c.count; ++k) {
-    std::copy_n(origins.row(k), c.features, &plain_origins[k * c.stride]);
+    std::copy_n(origins.row(k), c.features, &padded_origins[k * c.stride]);
   }
-  // The totals: each component's first and second moments, then the counts, then the likelihood.
+  // The totals: each component's first and second moments, then the counts, then the entropy.
   const size_t counts_at = 2 * c.count * c.stride;
-  auto steps = workspaces(c, samples);
+  Steps steps(c, samples);
   const auto add_block = [&](Block block, std::span<double> totals) {
     const double* weights = row_weights != nullptr ? row_weights + block.first : nullptr;
-    Expectation& step = steps[block];
-    step.evaluate(samples, block.first, block.count);
-    step.normalise(weights);
-    for (size_t k = 0; k < c.count; ++k) {
-      const ListedRows rows = step.rows(k);
-      if (rows.count == 0) continue;
-      c.kernels.mixture.add_moments(rows, step.values(k), &plain_origins[k * c.stride],
-                                    &totals[2 * k * c.stride], &totals[(2 * k + 1) * c.stride]);
-      totals[counts_at + k] += std::reduce(step.values(k), step.values(k) + rows.count);
-    }
-    double log_likelihood = 0;
-    for (size_t row = 0; row < block.count; ++row) {
-      log_likelihood += step.log_likelihood(row) * (weights != nullptr ? weights[row] : 1);
-    }
-    totals.back() += log_likelihood;
+    totals.back() +=
+        steps[block].add_moments(block.first, block.count, weights, padded_origins.data(),
+                                 &totals[counts_at], totals.data());
   };
   const std::vector<double> totals =
       parallel_sum(row_count(samples), block_rows, counts_at + c.count + 1, add_block);
@@ -59,17 +73,17 @@ double sum_moments(const Samples& samples, const double* row_weights, const Mixt
     std::copy_n(&totals[(2 * k + 1) * c.stride], c.features, moments.second.row(k));
     moments.counts[k] = totals[counts_at + k];
   }
-  return totals.back();
+  return expected_log_joint(c, origins, moments) + totals.back();
 }
 
 void score_rows(const Samples& samples, const Mixture& mixture, std::span<double> log_likelihoods,
                 std::span<int64_t> labels, MatrixView<double> responsibilities) {
   const Components components(mixture, rounding_tolerance);
-  auto steps = workspaces(components, samples);
+  Steps steps(components, samples);
   parallel_for(row_count(samples), block_rows, [&](Block block) {
     Expectation& step = steps[block];
-    step.evaluate(samples, block.first, block.count);
-    step.normalise(nullptr);
+    step.evaluate(block.first, block.count);
+    step.normalise();
     for (size_t row = 0; row < block.count; ++row) {
       log_likelihoods[block.first + row] = step.log_likelihood(row);
       labels[block.first + row] = 0;
@@ -87,11 +101,10 @@ void score_rows(const Samples& samples, const Mixture& mixture, std::span<double
 
 void log_joint_table(const Samples& samples, const Mixture& mixture, MatrixView<double> table) {
   const Components components(mixture, 0);
-  auto steps = workspaces(components, samples);
+  Steps steps(components, samples);
   parallel_for(row_count(samples), block_rows, [&](Block block) {
-    Expectation& step = steps[block];
-    step.evaluate(samples, block.first, block.count);
-    step.for_each_pair([&](size_t component, size_t row, double value) {
+    steps[block].evaluate(block.first, block.count);
+    steps[block].for_each_pair([&](size_t component, size_t row, double value) {
       table.row(block.first + row)[component] = value;
     });
   });

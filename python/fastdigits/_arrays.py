@@ -52,6 +52,15 @@ def as_samples(
     `first_row` is added to the row number in an error, for a chunk of a larger array.
     """
     matrix = as_matrix(samples, name)
+    rows = kernel_rows(matrix, prefer_bytes=prefer_bytes)
+    is_float = matrix.dtype.kind == rows.dtype.kind == "f"
+    if is_float and (row := _core.first_non_finite_row(rows)) is not None:
+        raise ValueError(f"{name} contains NaN or infinity in row {first_row + row}")
+    return rows
+
+
+def kernel_rows(matrix: Array, *, prefer_bytes: bool = False) -> Array:
+    """Convert as `as_samples` does, for a caller in whose result NaN and infinity will show."""
     kind, size = matrix.dtype.kind, matrix.dtype.itemsize
     if kind == "b" or matrix.dtype == np.uint8:
         return _native(matrix, np.uint8)
@@ -63,11 +72,7 @@ def as_samples(
         matrix = _native(matrix, np.int32 if np.can_cast(matrix.dtype, np.int32) else np.int64)
     if (prefer_bytes or kind != "f") and (narrowed := _core.as_bytes(matrix)) is not None:
         return narrowed
-    if kind != "f":
-        return _native(matrix, np.float64)
-    if (row := _core.first_non_finite_row(matrix)) is not None:
-        raise ValueError(f"{name} contains NaN or infinity in row {first_row + row}")
-    return matrix
+    return matrix if kind == "f" else _native(matrix, np.float64)
 
 
 def row_chunks(rows: int, values_per_row: int) -> Iterator[slice]:

@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from threadpoolctl import ThreadpoolController
 
 from fastdigits import _core
-from fastdigits._arrays import Array, as_matrix, as_samples
+from fastdigits._arrays import Array, as_matrix
 from fastdigits._labels import label_array
 
 
@@ -62,11 +62,6 @@ def checked_matrix(estimator: BaseEstimator, X: ArrayLike, *, fitting: bool) -> 
         ):
             return X
     return validate_data(estimator, X, reset=fitting, ensure_all_finite=False)
-
-
-def checked_samples(estimator: BaseEstimator, X: ArrayLike, *, fitting: bool) -> Array:
-    """As `checked_matrix`, and converted for the kernels."""
-    return as_samples(checked_matrix(estimator, X, fitting=fitting))
 
 
 def checked_labels(y: ArrayLike | None, n_samples: int) -> Array:

@@ -46,17 +46,21 @@ inline uint32_t at_most(Vector<int32_t> a, Vector<int32_t> b) {
 // Additions to a tile's sums are spelled out, because around the intrinsics GCC regroups the sums
 // or copies each one at every step.
 
-// Values are widened to 16 bits, because the byte multiply saturates on full-range bytes.
-struct ByteDot {
+struct ShortDot {
   using Word = uint32_t;
-  using Left = int16_t;
-  using Right = int16_t;
-  static constexpr int left_offset = 0;
+  static constexpr bool exists = true;
 
   static Words step(Words sum, Words a, Words b) {
     asm("vpaddd %1, %0, %0" : "+x"(sum) : "x"(_mm256_madd_epi16(__m256i(a), __m256i(b))));
     return sum;
   }
+};
+
+// Values are widened to 16 bits, because the byte multiply saturates on full-range bytes.
+struct ByteDot : ShortDot {
+  using Left = int16_t;
+  using Right = int16_t;
+  static constexpr int left_offset = 0;
 };
 
 // Twice as fast as ByteDot. Two products cannot saturate: 2 * 180 * 90 < 2^15.

@@ -54,6 +54,20 @@ inline Words add_byte_products(Words sum, Words a, Words b) {
 #endif
 }
 
+struct ShortDot {
+  using Word = uint32_t;
+  static constexpr bool exists = true;
+
+  static Words step(Words sum, Words a, Words b) {
+#if defined(__AVX512VNNI__) && !defined(__clang__)
+    asm("vpdpwssd %2, %1, %0" : "+v"(sum) : "v"(b), "v"(a));
+    return sum;
+#else
+    return Words(_mm512_dpwssd_epi32(__m512i(sum), __m512i(b), __m512i(a)));
+#endif
+  }
+};
+
 struct ByteDot {
   using Word = uint32_t;
   using Left = int8_t;

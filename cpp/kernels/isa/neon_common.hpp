@@ -3,14 +3,10 @@
 
 #include <arm_neon.h>
 
-#include "kernels/isa/vector.hpp"
+#include "kernels/isa/sixteen_bytes.hpp"
 
 namespace fastdigits {
 namespace {
-
-template <class T>
-using Vector = typename VectorOf<T, 16>::Type;
-using Words = Vector<uint32_t>;
 
 constexpr size_t tile_rows = 4;
 constexpr size_t tile_vectors = 4;
@@ -21,16 +17,6 @@ inline Vector<float> multiply_add(Vector<float> a, Vector<float> b, Vector<float
 
 inline Vector<double> multiply_add(Vector<double> a, Vector<double> b, Vector<double> sum) {
   return vfmaq_f64(sum, a, b);
-}
-
-template <class T>
-Vector<double> to_doubles(const T* values) {
-  return Vector<double>{static_cast<double>(values[0]), static_cast<double>(values[1])};
-}
-
-inline void store_low_bytes(uint8_t* bytes, Vector<double> values) {
-  bytes[0] = Vector<uint8_t>(values)[0];
-  bytes[1] = Vector<uint8_t>(values)[8];
 }
 
 inline uint32_t at_most(Vector<int32_t> a, Vector<int32_t> b) {

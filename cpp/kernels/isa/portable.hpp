@@ -1,20 +1,16 @@
-// Any CPU, through the compiler's vector types. Also the plain statement of what each header in
-// this folder provides.
+// Any CPU, through the compiler's vector types. With sixteen_bytes.hpp, also the plain statement
+// of what each instruction set's header provides.
 //
 // A byte operation splits a vector into lanes of one Word each, and `step` adds to each lane of
 // the sum a function of the bytes in that lane of its operands.
 #pragma once
 
-#include "kernels/isa/vector.hpp"
+#include "kernels/isa/sixteen_bytes.hpp"
 
 namespace fastdigits {
 namespace {
 
 constexpr const char* isa_name = "portable";
-
-template <class T>
-using Vector = typename VectorOf<T, 16>::Type;
-using Words = Vector<uint32_t>;
 
 // The register tile: rows of the left operand by vectors of the right.
 constexpr size_t tile_rows = 4;
@@ -23,17 +19,6 @@ constexpr size_t tile_vectors = 2;
 template <class V>
 V multiply_add(V a, V b, V sum) {
   return a * b + sum;
-}
-
-template <class T>
-Vector<double> to_doubles(const T* values) {
-  return Vector<double>{static_cast<double>(values[0]), static_cast<double>(values[1])};
-}
-
-// The lowest byte of each lane.
-inline void store_low_bytes(uint8_t* bytes, Vector<double> values) {
-  bytes[0] = Vector<uint8_t>(values)[0];
-  bytes[1] = Vector<uint8_t>(values)[8];
 }
 
 // One bit for each lane in which a <= b.

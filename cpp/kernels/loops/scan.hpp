@@ -1,6 +1,7 @@
 // Scores a leaf's codes against a few queries, and picks out the low scores.
 #pragma once
 
+#include "kernels/loops/bits.hpp"
 #include "kernels/loops/codes.hpp"
 #include "kernels/loops/distances.hpp"
 
@@ -90,7 +91,7 @@ void scan_leaf(const uint32_t* const* queries, size_t query_count, const uint32_
 
 size_t select_scores(const LeafScores& scores, size_t rows, int32_t limit, uint32_t tag,
                      uint32_t* __restrict out) {
-  size_t count = 0;
+  uint32_t* next = out;
   for (size_t first = 0; first < rows; first += 64) {
     uint64_t bits = 0;
 #pragma GCC unroll 16
@@ -99,17 +100,9 @@ size_t select_scores(const LeafScores& scores, size_t rows, int32_t limit, uint3
       bits |= uint64_t{at_most(some, splat<Vector<int32_t>>(limit))} << i;
     }
     if (rows - first < 64) bits &= (uint64_t{1} << (rows - first)) - 1;
-    // Writing four at a time, needed or not, avoids a branch that could not be predicted.
-    uint32_t* next = out + count;
-    count += static_cast<size_t>(__builtin_popcountll(bits));
-    do {
-      for (size_t i = 0; i < 4; ++i, bits &= bits - 1) {
-        *next++ = tag + static_cast<uint32_t>(first) +
-                  static_cast<uint32_t>(__builtin_ctzll(bits | uint64_t{1} << 63));
-      }
-    } while (bits != 0);
+    next = list_bits(bits, tag + first, next);
   }
-  return count;
+  return static_cast<size_t>(next - out);
 }
 
 int32_t limit_for(const LeafScores& scores, size_t rows, size_t count) {

@@ -6,18 +6,20 @@
 namespace fastdigits {
 namespace {
 
-// Alternates the lanes of a and b from lane First on. The recursion spells the lanes out, which
-// compiles to one shuffle.
+// Within each 16 bytes, alternates the lanes of a and b from lane First on. The recursion spells
+// the lanes out, which compiles to one shuffle.
 template <size_t First, size_t... Lane, class V>
 [[gnu::always_inline]] inline V interleave(V a, V b) {
+  constexpr size_t side = 16 / sizeof a[0];
   if constexpr (sizeof...(Lane) * sizeof a[0] < sizeof a) {
     return interleave<First, Lane..., sizeof...(Lane)>(a, b);
   } else {
-    return V{(Lane % 2 == 0 ? a : b)[First + Lane / 2]...};
+    return V{(Lane % 2 == 0 ? a : b)[Lane - Lane % side + First + Lane % side / 2]...};
   }
 }
 
 // Interleaving the upper half of a tile with the lower, log2(side) times, transposes it.
+// Wider vectors hold several tiles, side by side.
 template <class V, size_t Side>
 [[gnu::always_inline]] inline void transpose_tile(V (&tile)[Side]) {
 #pragma GCC unroll 4

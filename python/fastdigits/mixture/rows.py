@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastdigits import _core
-from fastdigits._arrays import Array, as_samples, row_chunks
+from fastdigits._arrays import Array, as_samples, kernel_rows, require_finite, row_chunks
 from fastdigits.mixture.em import Mixture, Sums, chunk_sums
 
 
@@ -29,6 +29,7 @@ class Rows:
     """Weighted rows, in chunks that the kernels can read.
 
     A large array that needs converting is converted again on each pass, and never held whole.
+    NaN and infinity are looked for only when a result shows them.
     """
 
     def __init__(self, matrix: Array, weights: Array | None = None) -> None:
@@ -45,23 +46,22 @@ class Rows:
             add_up(chunk, None if self.weights is None else self.weights[part])
             for part, chunk in self._chunks()
         )
-        return reduce(add, sums)
+        total = reduce(add, sums)
+        if not np.isfinite(total.log_likelihood):
+            require_finite(self.matrix)
+        return total
 
     def scores(self, mixture: Mixture, *, responsibilities: bool = False) -> Scores:
         """Return the log-likelihoods, the likeliest components and, on request, their shares."""
         parts = (_core.mixture_scores(x, mixture, responsibilities) for _, x in self._chunks())
         scores = join_scores([Scores(*part) for part in parts])
         if not (finite := np.isfinite(scores.log_likelihoods)).all():
+            require_finite(self.matrix)
             raise ValueError(
                 f"Row {finite.argmin()} of X has no finite likelihood: it is too far from every "
                 "component, or the model's parameters are not valid"
             )
         return scores
-
-    def require_finite(self) -> None:
-        """Raise, naming the row, if one holds NaN or infinity."""
-        for _ in self._chunks():
-            pass
 
     def take(self, indices: Array) -> Array:
         """Return some of the rows."""
@@ -71,7 +71,7 @@ class Rows:
         for part in self._parts:
             chunk = self._ready.get(part.start)
             if chunk is None:
-                chunk = as_samples(self.matrix[part], first_row=part.start)
+                chunk = kernel_rows(self.matrix[part])
                 if len(self._parts) == 1 or np.may_share_memory(chunk, self.matrix):
                     self._ready[part.start] = chunk
             yield part, chunk

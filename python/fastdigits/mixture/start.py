@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator, RandomState
 
 from fastdigits import _core
-from fastdigits._arrays import Array
+from fastdigits._arrays import Array, require_finite
 from fastdigits.mixture.em import EMPTY, Mixture, Sweep, update
 from fastdigits.mixture.rows import Rows
 
@@ -17,7 +17,7 @@ def first_guess(
     rows: Rows, n_components: int, method: str, reg_covar: float | Array, random: RandomState
 ) -> Mixture:
     """Choose centres on a sample of the rows, then fit a Gaussian to the rows nearest to each."""
-    rows.require_finite()
+    require_finite(rows.matrix)
     samples, weights = weighted_sample(rows, max(8192, 256 * n_components), random)
     if method == "random":
         return _from_random_shares(samples, weights, n_components, reg_covar, random)
@@ -72,7 +72,7 @@ def weighted_sample(rows: Rows, size: int, random: RandomState) -> tuple[Array, 
         overall = single_gaussian(rows)
         spread = overall.variances.mean() or 1.0
         sphere = overall._replace(variances=np.full_like(overall.variances, spread))
-        depths = -rows.scores(sphere)[0]
+        depths = -rows.scores(sphere).log_likelihoods
         costs = weights * (depths - depths.min())
         shares = weights / weights.sum() + costs / (costs.sum() or 1)
         chances = np.minimum(1, size * shares / shares.sum())

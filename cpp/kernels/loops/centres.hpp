@@ -1,0 +1,110 @@
+// Distances from a group of rows to a few centres.
+//
+// A group is a run of panels, each as wide as the register tile. A panel holds feature 0 of each
+// of its rows, then feature 1, and so on.
+#pragma once
+
+#include "kernels/loops/tile.hpp"
+#include "kernels/loops/transpose.hpp"
+#include "kernels/mixture.hpp"
+
+namespace fastdigits {
+namespace {
+
+template <class T>
+constexpr size_t group_panel_rows = tile_vectors * lanes<T>;
+
+// The subtraction is in the wider of the two types.
+template <class In, class T>
+void pack_group(const In* rows, size_t count, size_t depth, const double* origin,
+                T* __restrict group) {
+  using Wide = decltype(In{} + T{});
+  constexpr size_t side = 16 / sizeof(T);
+  constexpr size_t width = group_panel_rows<T>;
+  constexpr size_t strip = 256;
+  for (size_t first = 0; first < depth; first += strip) {
+    const size_t size = lesser(strip, depth - first);
+    Wide centre[strip];
+    for (size_t j = 0; j < size; ++j) centre[j] = static_cast<Wide>(origin[first + j]);
+    for (size_t row = 0; row < group_rows; row += side) {
+      const In* in[side];
+      for (size_t i = 0; i < side; ++i) in[i] = rows + lesser(row + i, count - 1) * depth + first;
+      T* out = group + (row / width * depth + first) * width + row % width;
+      const auto move_features = [&]<size_t Size>(size_t j,
+                                                  Count<Size>) __attribute__((always_inline)) {
+        typename VectorOf<T, Size * sizeof(T)>::Type tile[side];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < side; ++i) {
+          T differences[Size];
+#pragma omp simd
+          for (size_t at = 0; at < Size; ++at)
+            differences[at] = static_cast<T>(in[i][j + at] - centre[j + at]);
+          __builtin_memcpy(&tile[i], differences, sizeof differences);
+        }
+        transpose_tile(tile);
+#pragma GCC unroll 16
+        for (size_t i = 0; i < Size; ++i) {
+          __builtin_memcpy(out + (j + i) * width,
+                           reinterpret_cast<const char*>(&tile[i % side]) + i / side * 16, 16);
+        }
+      };
+      size_t j = 0;
+      for (; j + lanes<T> <= size; j += lanes<T>) move_features(j, Count<lanes<T>>{});
+      for (; j + side <= size; j += side) move_features(j, Count<side>{});
+      for (; j < size; ++j) {
+        for (size_t i = 0; i < side; ++i) out[j * width + i] = static_cast<T>(in[i][j] - centre[j]);
+      }
+    }
+  }
+}
+
+template <class T, size_t Centres>
+[[gnu::noinline]] void distance_tile(const T* panel, size_t depth, const T* centres, T* out) {
+  Tile<FloatDot<T>, Centres, tile_vectors> tile;
+  tile.each([](Vector<T>& sum, size_t, size_t) { sum = Vector<T>{}; });
+  for (size_t feature = 0; feature < depth; ++feature) {
+    const T* values = panel + feature * group_panel_rows<T>;
+    tile.each([&](Vector<T>& sum, size_t centre, size_t vector) __attribute__((always_inline)) {
+      const Vector<T> gap =
+          load<Vector<T>>(values + vector * lanes<T>) - centres[centre * depth + feature];
+      sum = multiply_add(gap, gap, sum);
+    });
+  }
+  tile.each([&](const Vector<T>& sum, size_t centre, size_t vector) {
+    store(out + centre * group_rows + vector * lanes<T>, sum);
+  });
+}
+
+template <class T>
+void group_distances(const T* group, size_t depth, const T* centres, size_t count, T* out) {
+  constexpr size_t most = tile_rows - 1;  // the differences need registers too
+  for (size_t row = 0; row < group_rows; row += group_panel_rows<T>) {
+    for (size_t centre = 0; centre < count; centre += most) {
+      with_count<most>(count - centre, [&](auto size) {
+        distance_tile<T, decltype(size)::value>(
+            group + row * depth, depth, centres + centre * depth, out + centre * group_rows + row);
+      });
+    }
+  }
+}
+
+template <class T>
+void nearest_centres(const T* __restrict distances, size_t count, T* __restrict least,
+                     int32_t* __restrict centres) {
+  for (size_t row = 0; row < group_rows; ++row) {
+    least[row] = distances[row];
+    centres[row] = 0;
+  }
+  for (size_t centre = 1; centre < count; ++centre) {
+#pragma omp simd
+    for (size_t row = 0; row < group_rows; ++row) {
+      const T distance = distances[centre * group_rows + row];
+      const int32_t label = distance < least[row] ? static_cast<int32_t>(centre) : 0;
+      centres[row] = greater(label, centres[row]);
+      least[row] = lesser(distance, least[row]);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace fastdigits
