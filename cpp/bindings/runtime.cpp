@@ -36,6 +36,7 @@ void bind_runtime(py::module_& module) {
   module.def("available_isas", available_isas);
   module.def("active_isa", [] { return active_kernels().name; });
   module.def("select_isa", select_kernels);
+  module.def("work_alone", work_alone);
   module.def("thread_count", thread_count);
   module.def("set_cpu_quota", set_cpu_quota);
 }

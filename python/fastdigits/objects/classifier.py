@@ -19,7 +19,13 @@ from fastdigits.decomposition import PCA
 from fastdigits.mixture import GaussianMixture
 from fastdigits.objects.deciders import DECIDERS, class_scores, score_gradient
 from fastdigits.objects.encodings import ENCODINGS, root_sift
-from fastdigits.objects.features import ImageFeatures, checked_kinds, extract_features, image_list
+from fastdigits.objects.features import (
+    ImageFeatures,
+    checked_kinds,
+    extract_features,
+    image_list,
+    image_pool,
+)
 from fastdigits.objects.location import Location, strongest_region
 
 _MOST_DESCRIPTORS = 50_000  # for one mixture
@@ -219,8 +225,12 @@ class ObjectClassifier(ClassifierMixin, BaseEstimator):
 
     def _encode(self, images: list[ImageFeatures]) -> Array:
         encode = ENCODINGS[self.encoding_].encode
-        vectors = ([encode(*part) for part in self._parts(image)] for image in images)
-        return np.array([np.concatenate(parts, dtype=np.float32) for parts in vectors])
+
+        def vector(image: ImageFeatures) -> Array:
+            return np.concatenate([encode(*part) for part in self._parts(image)], dtype=np.float32)
+
+        with image_pool() as pool:
+            return np.array(list(pool.map(vector, images)))
 
     def _standardise(self, encoded: Array) -> Array:
         return (encoded - self.centre_) * self.scale_

@@ -60,7 +60,7 @@ def extract_features(
     images, kinds = image_list(images), checked_kinds(features)
     described = []
     bar = progress_bar("Features", len(images), shown=verbose, unit="image")
-    with _pool() as pool, bar as progress:
+    with _single_threaded_opencv(), image_pool() as pool, bar as progress:
         for item in pool.map(partial(_describe, kinds=kinds), images):
             described.append(item)
             progress.update()
@@ -131,16 +131,24 @@ def _sift(pixels: Array) -> tuple[Array, Array]:
 
 
 @contextmanager
-def _pool() -> Iterator[ThreadPoolExecutor]:
-    """Give each thread whole images. OpenCV's own threads would only compete with them."""
-    cv2 = _opencv()
-    pool, opencv_threads = ThreadPoolExecutor(_core.thread_count()), cv2.getNumThreads()
-    cv2.setNumThreads(1)
+def image_pool() -> Iterator[ThreadPoolExecutor]:
+    """Give each thread whole images, which are too small to share among the kernels' threads."""
+    pool = ThreadPoolExecutor(_core.thread_count(), initializer=_core.work_alone)
     try:
         yield pool
     finally:
         pool.shutdown(cancel_futures=True)
-        cv2.setNumThreads(opencv_threads)
+
+
+@contextmanager
+def _single_threaded_opencv() -> Iterator[None]:
+    cv2 = _opencv()
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    try:
+        yield
+    finally:
+        cv2.setNumThreads(threads)
 
 
 def _opencv() -> Any:
