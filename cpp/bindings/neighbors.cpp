@@ -75,6 +75,7 @@ void bind_neighbors(py::module_& module) {
   py::native_enum<Route>(module, "Route", "enum.Enum")
       .value("automatic", Route::automatic)
       .value("plain", Route::plain)
+      .value("tree", Route::tree)
       .value("all_features", Route::all_features)
       .value("sketch", Route::sketch)
       .finalize();

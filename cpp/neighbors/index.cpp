@@ -84,17 +84,38 @@ std::vector<NeighborList> measure_every_pair(const Points& queries, size_t first
   return found;
 }
 
+void search_tree(const Tree& tree, const Points& queries, const Points& references,
+                 const Neighbors& out) {
+  const size_t k = out.rows.columns;
+  parallel_for(queries.size(), divide_up(1024, k), [&](Block block) {
+    Measuring measuring{{queries, references}, references.space(), 1, false, {}};
+    std::vector<double> point(queries.features());
+    for (size_t query = block.first; query < block.end(); ++query) {
+      checkpoint();
+      queries.copy_point(query, point.data());
+      Shortlist shortlist(query, k, measuring);
+      tree.search(point.data(), shortlist);
+      write(shortlist.finish(), query, out);
+    }
+  });
+}
+
 }  // namespace
 
 Index::Index(const Samples& references, Metric metric, const Workload& workload)
     : references_(references, {metric, &active_kernels()}) {
-  if (filter_pays(size(), features(), workload)) filter_.emplace(references_, workload);
+  if (tree_pays(references_, workload)) {
+    tree_.emplace(references_);
+  } else if (filter_pays(size(), features(), workload)) {
+    filter_.emplace(references_, workload);
+  }
 }
 
 void Index::search(const Samples& query_rows, const Neighbors& out) const {
   const Points queries(query_rows, references_.space());
   const size_t k = out.rows.columns;
   if (queries.size() == 0) return;
+  if (tree_) return search_tree(*tree_, queries, references_, out);
   if (!filter_) {
     const Division division(queries.size(), k, 8 * size() * features());
     const auto query_at = [&](size_t batch, size_t i) { return batch * division.batch_size + i; };

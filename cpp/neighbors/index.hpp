@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "neighbors/filter.hpp"
+#include "neighbors/tree.hpp"
 
 namespace fastdigits {
 
@@ -27,6 +28,7 @@ class Index {
 
  private:
   Points references_;
+  std::optional<Tree> tree_;
   std::optional<Filter> filter_;
 };
 

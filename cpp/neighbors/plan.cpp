@@ -5,6 +5,7 @@
 #include "base/parallel.hpp"
 #include "neighbors/points.hpp"
 #include "neighbors/quantile.hpp"
+#include "neighbors/tree.hpp"
 
 namespace fastdigits {
 namespace {
@@ -78,6 +79,12 @@ class Rehearsal {
 };
 
 }  // namespace
+
+bool tree_pays(const Points& references, const Workload& workload) {
+  if (references.space().is_cosine() || references.features() > Tree::most_features) return false;
+  return workload.route == Route::tree ||
+         (workload.route == Route::automatic && workload.queries > 4);
+}
 
 bool filter_pays(size_t references, size_t features, const Workload& workload) {
   if (workload.route == Route::plain || features > most_scanned_features) return false;

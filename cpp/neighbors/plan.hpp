@@ -1,12 +1,13 @@
 // Chooses how to search. A plan changes the time that a search takes, and never its result.
 #pragma once
 
+#include "neighbors/points.hpp"
 #include "neighbors/sketch.hpp"
 
 namespace fastdigits {
 
 // Tests and benchmarks force a route; users always get the automatic one.
-enum class Route : uint8_t { automatic, plain, all_features, sketch };
+enum class Route : uint8_t { automatic, plain, tree, all_features, sketch };
 
 struct Workload {
   size_t queries;
@@ -14,7 +15,8 @@ struct Workload {
   Route route = Route::automatic;
 };
 
-// Whether to prepare the references at all, or to measure every pair.
+// With neither, every pair is measured.
+bool tree_pays(const Points& references, const Workload& workload);
 bool filter_pays(size_t references, size_t features, const Workload& workload);
 
 struct Plan {

@@ -154,8 +154,9 @@ class Metric(Enum):
 class Route(Enum):
     automatic = 0
     plain = 1
-    all_features = 2
-    sketch = 3
+    tree = 2
+    all_features = 3
+    sketch = 4
 
 class Index:
     def search(
