@@ -96,6 +96,29 @@ def test_filters_change_nothing(isa, kind, seed, d, metric, k, threads, far_quer
             assert_same(search(queries, references, k, metric, route), expected)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("metric", ["l2", "l1"])
+def test_the_tree_changes_nothing(kind, metric):
+    r = np.random.default_rng(0)
+    for d, n, k in [(1, 20_000, 3), (2, 3000, 1), (3, 33, 33), (4, 1, 1), (5, 900, 70)]:
+        references, queries = np.split(KINDS[kind](r, n + 30, d), [n])
+        queries[0] = references[-1]
+        queries = np.vstack([queries, r.standard_normal((3, d)) * [[1e-300], [1], [1e300]]])
+        expected = search(queries, references, k, metric, _core.Route.plain)
+        with THREADS.limit(limits=d, user_api="openmp"):
+            assert_same(search(queries, references, k, metric, _core.Route.tree), expected)
+
+
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("d", [1, 15, 16, 50, 1024, 1061])
+def test_a_matrix_has_the_distances_of_its_rows(isa, metric, d):
+    r = np.random.default_rng(d)
+    rows = r.standard_normal((470, d)) * (r.random((470, d)) < r.random(d) ** 4)
+    left, right = np.split(rows, [37])
+    one_by_one = [fd.pairwise_distances(row[None], right, metric)[0] for row in left]
+    assert_array_equal(fd.pairwise_distances(left, right, metric), one_by_one)
+
+
 def on_a_diagonal(r, d):
     """Every feature rounds the same way, so rounding errors add up as far as their bounds allow."""
     return np.split(r.random((3300, 1)) * np.ones(d), [3000])

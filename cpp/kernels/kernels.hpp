@@ -13,6 +13,7 @@
 #include "kernels/gradients.hpp"
 #include "kernels/mixture.hpp"
 #include "kernels/ntuple.hpp"
+#include "kernels/panel_distances.hpp"
 #include "kernels/quadratic.hpp"
 #include "kernels/rows.hpp"
 #include "kernels/scan.hpp"
@@ -31,6 +32,7 @@ struct Kernels {
   RowKernels<uint8_t> byte_rows;
   RowKernels<float> float_rows;
   RowKernels<double> double_rows;
+  PanelDistanceKernels panel_distances;
   ScanKernels scan_l2;
   ScanKernels scan_l1;
 

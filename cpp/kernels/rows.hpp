@@ -7,6 +7,10 @@
 
 namespace fastdigits {
 
+// Element i goes to running sum i % 16, whatever the width of a vector. Those sums are added by
+// halves, and then the elements left over, in order.
+constexpr std::size_t running_sums = 16;
+
 constexpr std::size_t points_per_tile = 3;
 
 // Summed differences, in the metric's own power: squares for L2, absolute values for L1.

@@ -36,9 +36,9 @@ void ExactDistances::measure_bytes(size_t query, std::span<const uint32_t> rows)
                                queries_.features(), rows.data(), rows.size(), sums_.data());
   for (size_t i = 0; i < rows.size(); ++i) {
     const auto sum = static_cast<double>(sums_[i]);
-    distances_[i] = space_.is_cosine()
-                        ? byte_cosine_distance(sum, queries_.norm(query), references_.norm(rows[i]))
-                        : space_.root(sum);
+    distances_[i] = space_.is_cosine() ? byte_cosine_distance(sum, queries_.norm(query).squared,
+                                                              references_.norm(rows[i]).squared)
+                                       : space_.root(sum);
   }
 }
 
@@ -71,7 +71,12 @@ void ExactDistances::measure_points(size_t first_query, size_t count,
   }
 }
 
-double ExactDistances::from_sum(double sum, size_t query, size_t row) {
+void ExactDistances::from_sums(std::span<const double> sums, size_t query, size_t first_row,
+                               double* out) {
+  for (size_t i = 0; i < sums.size(); ++i) out[i] = from_sum(sums[i], query, first_row + i);
+}
+
+inline double ExactDistances::from_sum(double sum, size_t query, size_t row) {
   if (space_.is_cosine()) {
     const RowNorm& a = queries_.norm(query);
     const RowNorm& b = references_.norm(row);
@@ -103,7 +108,7 @@ double ExactDistances::byte_valued_cosine(size_t query, size_t row) {
   const double sum = references_.with_point(row, [&]<class T>(const T* values, double) {
     return space_.rows<T>().difference(scratch_.data(), values, 1, features());
   });
-  return byte_cosine_distance(sum, queries_.norm(query), references_.norm(row));
+  return byte_cosine_distance(sum, queries_.norm(query).squared, references_.norm(row).squared);
 }
 
 }  // namespace fastdigits

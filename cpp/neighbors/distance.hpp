@@ -10,11 +10,12 @@
 
 namespace fastdigits {
 
-// From the exact sum of squared differences between two rows of byte values.
-inline double byte_cosine_distance(double squared_distance, const RowNorm& a, const RowNorm& b) {
-  const double dot = (a.squared + b.squared - squared_distance) / 2;
+// From the exact sum of squared differences between two rows of byte values, and their squared
+// norms.
+inline double byte_cosine_distance(double squared_distance, double a, double b) {
+  const double dot = (a + b - squared_distance) / 2;
   // One division of whole numbers, so that equal angles tie exactly. A row of zeros gives 0 / 1.
-  const double squared_cosine = dot * dot / std::max(a.squared * b.squared, 1.0);
+  const double squared_cosine = dot * dot / std::max(a * b, 1.0);
   return 1 - std::sqrt(std::min(squared_cosine, 1.0));
 }
 
@@ -32,6 +33,9 @@ class ExactDistances {
   // Calls use(query, distances) for each of several consecutive queries, which is quicker.
   void measure_each(size_t first_query, size_t end_query, std::span<const uint32_t> rows,
                     const std::function<void(size_t, std::span<const double>)>& use);
+
+  // Turns the sums between a query and consecutive rows, from `first_row` on, into distances.
+  void from_sums(std::span<const double> sums, size_t query, size_t first_row, double* out);
 
  private:
   bool all_bytes() const { return queries_.bytes() != nullptr && references_.bytes() != nullptr; }

@@ -17,17 +17,14 @@ template <class T>
   }
 }
 
-// Element i goes to running sum i % 16, whatever the width of a vector. Those sums are added by
-// halves, and then the elements left over, in order.
 template <class Norm, class T, size_t Points>
 void sum_differences(const double* points, const T* row, double scale, size_t size,
                      double* __restrict totals) {
-  constexpr size_t group = 16;
-  constexpr size_t vectors = group / lanes<double>;
-  const size_t grouped = size - size % group;
+  constexpr size_t vectors = running_sums / lanes<double>;
+  const size_t grouped = size - size % running_sums;
   Tile<FloatDot<double>, vectors, Points> tile;
   tile.each([](Doubles& sum, size_t, size_t) { sum = Doubles{}; });
-  for (size_t i = 0; i < grouped; i += group) {
+  for (size_t i = 0; i < grouped; i += running_sums) {
     tile.each([&](Doubles& sum, size_t vector, size_t point) {
       const size_t at = i + vector * lanes<double>;
       // Multiplying by -1 is exact: this only moves the subtraction to a less busy unit.

@@ -5,6 +5,7 @@
 #include "kernels/loops/gradients.hpp"
 #include "kernels/loops/mixture.hpp"
 #include "kernels/loops/ntuple.hpp"
+#include "kernels/loops/panel_distances.hpp"
 #include "kernels/loops/quadratic.hpp"
 #include "kernels/loops/rows.hpp"
 #include "kernels/loops/scan.hpp"
@@ -23,6 +24,7 @@ extern constinit const Kernels FASTDIGITS_ISA_TABLE{
     .byte_rows = row_kernels<uint8_t>,
     .float_rows = row_kernels<float>,
     .double_rows = row_kernels<double>,
+    .panel_distances = panel_distance_kernels,
     .scan_l2 = l2_scan_kernels,
     .scan_l1 = l1_scan_kernels,
 };
