@@ -96,6 +96,20 @@ def test_filters_change_nothing(isa, kind, seed, d, metric, k, threads, far_quer
             assert_same(search(queries, references, k, metric, route), expected)
 
 
+@pytest.mark.parametrize("metric", METRICS)
+@pytest.mark.parametrize("threads", [1, 2, 7])
+def test_queries_that_defeat_the_filter_are_measured_plainly(metric, threads):
+    r = np.random.default_rng(0)
+    references, queries = np.split(low_rank(r, 6100, 20), [6000])
+    references[::2] = queries[::7] = references[0]  # ties
+    queries[1::7, 0] = 1e6  # far outside the grid
+    expected = oracle.nearest(fd.pairwise_distances(queries, references, metric), 4)
+    with THREADS.limit(limits=threads, user_api="openmp"):
+        for count in (2, 100):
+            found = search(queries[:count], references, 4, metric, _core.Route.all_features)
+            assert_same(found, [part[:count] for part in expected])
+
+
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize("metric", ["l2", "l1"])
 def test_the_tree_changes_nothing(kind, metric):

@@ -29,6 +29,7 @@ class BatchSearch {
         near_(rows_.size()) {}
 
   std::vector<NeighborList> run(Share share) {
+    if (share.count > 1) most_candidates_ = SIZE_MAX;  // too few queries to gain by sharing rows
     const std::vector<uint64_t> order = leaves_nearest_first();
     for (size_t i = share.index; i < order.size(); i += share.count) {
       visit(filter_.leaves[static_cast<uint32_t>(order[i])]);
@@ -36,7 +37,7 @@ class BatchSearch {
     std::vector<NeighborList> found;
     found.reserve(queries_.size());
     for (Query& query : queries_) {
-      found.push_back(query.shortlist.finish());
+      found.push_back(is_given_up(query) ? NeighborList() : query.shortlist.finish());
       pacer_.add_work(256 * job_.k);
     }
     return found;
@@ -58,6 +59,11 @@ class BatchSearch {
                              Shortlist(row, job_.k, measuring_)});
         });
     return queries;
+  }
+
+  // A candidate costs several times as much as a pair that is measured along with many others.
+  bool is_given_up(const Query& query) const {
+    return query.shortlist.candidates() > most_candidates_;
   }
 
   // Each leaf's number is in the low half of its key.
@@ -94,6 +100,7 @@ class BatchSearch {
     double longest_reach = 0;
     size_t count = 0;
     for (size_t i = 0; i < queries_.size(); ++i) {
+      if (is_given_up(queries_[i])) continue;
       const double reach = queries_[i].shortlist.reach() + queries_[i].radii.below;
       longest_reach = std::max(longest_reach, reach);
       near_[count] = static_cast<uint16_t>(i);
@@ -148,6 +155,7 @@ class BatchSearch {
   SurvivorQueue survivors_;
   std::vector<float> gaps_;
   std::vector<uint16_t> near_;
+  size_t most_candidates_ = job_.references.size() / 10 + 16 * job_.k + 1024;
   double longest_reach_ = unbounded;
   Pacer pacer_;
 };

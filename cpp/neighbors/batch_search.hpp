@@ -22,6 +22,7 @@ struct FilterJob {
 };
 
 // Returns up to k neighbours within the share for each query of the batch, nearest first.
+// A query for which the filter rules out too little is given up, and its list is empty.
 std::vector<NeighborList> search_batch(const FilterJob& job, size_t batch, Share share);
 
 }  // namespace fastdigits

@@ -42,9 +42,8 @@ std::vector<double> robust_centre(const Points& points) {
 }
 
 // A sample of the rows, without those that stray much further from the centre than most.
-std::vector<uint32_t> ordinary_rows(const Points& points) {
+std::vector<uint32_t> ordinary_rows(const Points& points, const std::vector<double>& centre) {
   const std::vector<uint32_t> rows = spread_rows(points.size(), sample_size(points.size(), 512));
-  const std::vector<double> centre = robust_centre(points);
   std::vector<double> strays(rows.size());
   for_each_point(points, rows, [&](size_t i, const auto& point) {
     double stray = 0;
@@ -79,7 +78,8 @@ Grid::Grid(const Points& references)
   std::vector<double> high(origin_.size(), -infinity);
   std::vector<double> previous;
   double squared_steps = 0;
-  const std::vector<uint32_t> rows = ordinary_rows(references);
+  const std::vector<double> centre = robust_centre(references);
+  const std::vector<uint32_t> rows = ordinary_rows(references, centre);
   for_each_point(references, rows, [&](size_t i, const auto& point) {
     for (size_t j = 0; j < point.size(); ++j) {
       low[j] = std::min(low[j], point[j]);
@@ -104,6 +104,10 @@ Grid::Grid(const Points& references)
   const double highest_origin = std::ranges::max(high) - range;
   for (size_t j = 0; j < low.size(); ++j) {
     origin_[j] = std::max(lowest, std::min(low[j] / 2 + high[j] / 2 - range / 2, highest_origin));
+    // Where most rows have one value, as a standardised blank pixel does, that is not rounded.
+    const double position = (centre[j] - origin_[j]) * steps_per_unit_;
+    if (position > 0 && position < 255)
+      origin_[j] += (position - std::round(position)) / steps_per_unit_;
   }
 }
 

@@ -1,4 +1,4 @@
-// Sorts rows into compact groups, by median splits of their guide coordinates, as a k-d tree does.
+// Sorts rows into compact groups, by halving them along one guide coordinate after another.
 //
 // Near groups are scanned first, so that the k-th distance shrinks early; far groups are skipped;
 // and the queries of a group check the same references while those are in cache.

@@ -1,5 +1,6 @@
 #include "neighbors/index.hpp"
 
+#include <mutex>
 #include <numeric>
 
 #include "base/parallel.hpp"
@@ -25,6 +26,9 @@ struct Division {
   size_t shares;
 };
 
+// Takes one query's neighbours, on any thread.
+using Deliver = std::function<void(size_t, const NeighborList&)>;
+
 void write(const NeighborList& neighbors, size_t query, const Neighbors& out) {
   for (size_t i = 0; i < out.rows.columns; ++i) {
     // A list is short only if another thread changed the arrays during the search.
@@ -34,13 +38,12 @@ void write(const NeighborList& neighbors, size_t query, const Neighbors& out) {
   }
 }
 
-// search(batch, share) returns a list for each query; query_at(batch, i) says whose it is.
-template <class Search, class QueryAt>
-void run(const Division& division, const Search& search, const QueryAt& query_at,
-         const Neighbors& out) {
+// search(batch, share) returns a list for each query; use(batch, i, list) gets them, merged.
+template <class Search, class Use>
+void run(const Division& division, const Search& search, const Use& use) {
   const size_t shares = division.shares;
   std::vector<std::vector<NeighborList>> found(division.batches * shares);
-  const auto merge_and_write = [&](size_t batch) {
+  const auto merge = [&](size_t batch) {
     std::vector<NeighborList> lists = std::move(found[batch * shares]);
     for (size_t i = 0; i < lists.size(); ++i) {
       for (size_t share = 1; share < shares; ++share) {
@@ -48,14 +51,14 @@ void run(const Division& division, const Search& search, const QueryAt& query_at
         const auto middle = lists[i].insert(lists[i].end(), more.begin(), more.end());
         std::inplace_merge(lists[i].begin(), middle, lists[i].end());
       }
-      write(lists[i], query_at(batch, i), out);
+      use(batch, i, lists[i]);
     }
   };
   parallel_for(found.size(), 1, [&](Block task) {
     found[task.first] = search(task.first / shares, Share{task.first % shares, shares});
-    if (shares == 1) merge_and_write(task.first);
+    if (shares == 1) merge(task.first);
   });
-  for (size_t batch = 0; shares > 1 && batch < division.batches; ++batch) merge_and_write(batch);
+  for (size_t batch = 0; shares > 1 && batch < division.batches; ++batch) merge(batch);
 }
 
 // Each block of references meets all the queries of the batch while it is in cache.
@@ -84,9 +87,23 @@ std::vector<NeighborList> measure_every_pair(const Points& queries, size_t first
   return found;
 }
 
-void search_tree(const Tree& tree, const Points& queries, const Points& references,
-                 const Neighbors& out) {
-  const size_t k = out.rows.columns;
+void search_plainly(const Points& queries, const Points& references, size_t k,
+                    const Deliver& deliver) {
+  const Division division(queries.size(), k, 8 * references.size() * references.features());
+  run(
+      division,
+      [&](size_t batch, Share share) {
+        const size_t first = batch * division.batch_size;
+        const size_t count = std::min(division.batch_size, queries.size() - first);
+        return measure_every_pair(queries, first, count, references, k, share);
+      },
+      [&](size_t batch, size_t i, const NeighborList& list) {
+        deliver(batch * division.batch_size + i, list);
+      });
+}
+
+void search_tree(const Tree& tree, const Points& queries, const Points& references, size_t k,
+                 const Deliver& deliver) {
   parallel_for(queries.size(), divide_up(1024, k), [&](Block block) {
     Measuring measuring{{queries, references}, references.space(), 1, false, {}};
     std::vector<double> point(queries.features());
@@ -95,9 +112,42 @@ void search_tree(const Tree& tree, const Points& queries, const Points& referenc
       queries.copy_point(query, point.data());
       Shortlist shortlist(query, k, measuring);
       tree.search(point.data(), shortlist);
-      write(shortlist.finish(), query, out);
+      deliver(query, shortlist.finish());
     }
   });
+}
+
+// Copies the listed queries, so that they meet each block of references together.
+void search_listed_plainly(const Points& queries, RowList listed, const Points& references,
+                           size_t k, const Deliver& deliver) {
+  std::visit(
+      [&]<class T>(MatrixView<const T> view) {
+        Buffer<T> copy(listed.size() * view.columns);
+        for (size_t i = 0; i < listed.size(); ++i)
+          std::copy_n(view.row(listed[i]), view.columns, &copy[i * view.columns]);
+        search_plainly(
+            {MatrixView<const T>{copy.data(), listed.size(), view.columns}, queries.space()},
+            references, k, [&](size_t i, const NeighborList& list) { deliver(listed[i], list); });
+      },
+      queries.samples());
+}
+
+void search_filter(const Filter& filter, const Points& queries, const Points& references, size_t k,
+                   const Deliver& deliver) {
+  const Division division(queries.size(), k, references.size() * filter.encoder.width());
+  const GridRows on_grid = filter.grid.quantise(queries);
+  const Groups batches(on_grid.bytes, *filter.plan.guide, division.batch_size);
+  const FilterJob job{filter, references, queries, on_grid, batches, k};
+  std::mutex mutex;
+  std::vector<uint32_t> given_up;
+  run(
+      division, [&](size_t batch, Share share) { return search_batch(job, batch, share); },
+      [&](size_t batch, size_t i, const NeighborList& list) {
+        if (!list.empty()) return deliver(batches.rows(batch)[i], list);
+        const std::scoped_lock lock(mutex);
+        given_up.push_back(batches.rows(batch)[i]);
+      });
+  if (!given_up.empty()) search_listed_plainly(queries, given_up, references, k, deliver);
 }
 
 }  // namespace
@@ -113,26 +163,16 @@ Index::Index(const Samples& references, Metric metric, const Workload& workload)
 
 void Index::search(const Samples& query_rows, const Neighbors& out) const {
   const Points queries(query_rows, references_.space());
-  const size_t k = out.rows.columns;
   if (queries.size() == 0) return;
-  if (tree_) return search_tree(*tree_, queries, references_, out);
-  if (!filter_) {
-    const Division division(queries.size(), k, 8 * size() * features());
-    const auto query_at = [&](size_t batch, size_t i) { return batch * division.batch_size + i; };
-    const auto search = [&](size_t batch, Share share) {
-      const size_t first = query_at(batch, 0);
-      const size_t count = std::min(division.batch_size, queries.size() - first);
-      return measure_every_pair(queries, first, count, references_, k, share);
-    };
-    return run(division, search, query_at, out);
+  const size_t k = out.rows.columns;
+  const Deliver deliver = [&](size_t query, const NeighborList& list) { write(list, query, out); };
+  if (tree_) {
+    search_tree(*tree_, queries, references_, k, deliver);
+  } else if (filter_) {
+    search_filter(*filter_, queries, references_, k, deliver);
+  } else {
+    search_plainly(queries, references_, k, deliver);
   }
-  const Division division(queries.size(), k, size() * filter_->encoder.width());
-  const GridRows on_grid = filter_->grid.quantise(queries);
-  const Groups batches(on_grid.bytes, *filter_->plan.guide, division.batch_size);
-  const FilterJob job{*filter_, references_, queries, on_grid, batches, k};
-  run(
-      division, [&](size_t batch, Share share) { return search_batch(job, batch, share); },
-      [&](size_t batch, size_t i) { return batches.rows(batch)[i]; }, out);
 }
 
 }  // namespace fastdigits

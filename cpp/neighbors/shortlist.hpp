@@ -29,7 +29,10 @@ class Shortlist {
   // In grid steps: at least k rows are strictly nearer than any row that is beyond it.
   double reach() const { return reach_; }
 
+  size_t candidates() const { return candidates_; }
+
   void add(uint32_t row, double lower, double upper) {
+    ++candidates_;
     upper_bounds_.offer(upper);
     tighten(upper_bounds_.bound());
     pending_.push_back({lower, row});
@@ -49,6 +52,7 @@ class Shortlist {
   size_t query_;
   size_t k_;
   Measuring& measuring_;
+  size_t candidates_ = 0;
   double reach_ = unbounded;
   TopK measured_;
   KthSmallest upper_bounds_;
