@@ -4,6 +4,7 @@
 
 #include "bindings/arrays.hpp"
 #include "samples/inspect.hpp"
+#include "samples/layout.hpp"
 #include "samples/pixel_rows.hpp"
 
 namespace fastdigits::bindings {
@@ -26,6 +27,22 @@ std::optional<Array<uint8_t>> as_bytes(const py::array& array) {
   return narrow(samples_view(array));
 }
 
+template <class T>
+Array<T> to_rows(const py::array_t<T, 0>& array) {
+  constexpr auto size = static_cast<py::ssize_t>(sizeof(T));
+  require(
+      array.ndim() == 2 && array.size() > 0 && array.strides(0) == size &&
+          array.strides(1) % size == 0 &&
+          reinterpret_cast<uintptr_t>(static_cast<const py::array&>(array).data()) % alignof(T) ==
+              0,
+      "expected an aligned matrix with contiguous columns");
+  const NewMatrix<T> rows(static_cast<size_t>(array.shape(0)), static_cast<size_t>(array.shape(1)));
+  without_gil([&, columns = array.data(), stride = array.strides(1) / size] {
+    columns_to_rows(columns, stride, rows.view);
+  });
+  return rows.array;
+}
+
 std::optional<Array<uint32_t>> pixel_rows(const std::vector<std::string>& lines, char delimiter,
                                           size_t width) {
   // Lines too short to hold their cells must not decide the size of an allocation.
@@ -43,6 +60,9 @@ std::optional<Array<uint32_t>> pixel_rows(const std::vector<std::string>& lines,
 void bind_samples(py::module_& module) {
   module.def("first_non_finite_row", find_non_finite_row);
   module.def("as_bytes", as_bytes);
+  module.def("columns_to_rows", to_rows<uint8_t>, py::arg().noconvert());
+  module.def("columns_to_rows", to_rows<uint32_t>, py::arg().noconvert());
+  module.def("columns_to_rows", to_rows<uint64_t>, py::arg().noconvert());
   module.def("parse_pixel_rows", pixel_rows);
 }
 

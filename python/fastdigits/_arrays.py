@@ -94,5 +94,8 @@ def require_finite(matrix: Array) -> None:
 
 
 def _native(matrix: Array, dtype: type) -> Array:
+    by_columns = matrix.strides[0] == matrix.itemsize and not matrix.flags.c_contiguous
+    if by_columns and matrix.dtype == dtype and matrix.flags.aligned:
+        return _core.columns_to_rows(matrix.view(f"u{matrix.itemsize}")).view(dtype)
     converted: Array = np.ascontiguousarray(matrix, dtype)
     return converted if converted.flags.aligned else converted.copy()
