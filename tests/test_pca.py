@@ -218,3 +218,14 @@ def test_saved_model_gives_the_same_result(tmp_path):
 def test_mnist(dataset):
     model = fd.PCA(100).fit(dataset("mnist")[0])
     assert model.explained_variance_ratio_.sum() == pytest.approx(0.9146, abs=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(30, 5), (5, 30)])
+@pytest.mark.parametrize("solver", ["auto", "full", "randomized"])
+def test_variances_too_small_to_represent_are_refused(shape, solver):
+    X = np.random.default_rng(0).standard_normal(shape)
+    model = fd.PCA(2, svd_solver=solver, random_state=0)
+    expected = model.fit(X).components_
+    np.testing.assert_allclose(model.fit(X * 1e-140).components_, expected, atol=1e-9)
+    with pytest.raises(ValueError, match="too small"):
+        model.fit(X * 1e-170)

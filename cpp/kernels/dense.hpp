@@ -23,6 +23,7 @@ struct Product {
   T* out;
   std::size_t out_stride;
   bool accumulate = false;
+  std::size_t lookahead = 0;  // how far on the next product's operands lie, to fetch them early
 };
 
 // out[i * out_stride + j] = left row i . right row j. The vectors run along the rows, so neither

@@ -9,8 +9,8 @@ namespace {
 // A panel holds its columns twice: packed as a left operand, then as a right one.
 struct BytePacker {
   using Word = uint32_t;
-  using Sum = uint32_t;  // 32 * 512 * 255 * 255 < 2^32
-  static constexpr size_t run_rows = 512;
+  using Sum = uint32_t;  // 32 * 1024 * 255 * 255 < 2^32
+  static constexpr size_t run_rows = 1024;
 
   const ByteProductKernels& kernels;
   ByteMatrix samples;

@@ -25,38 +25,53 @@ struct FloatPacker {
   void pack(size_t first_row, size_t rows, std::span<const size_t> columns, T* panel) const {
     std::array<double, panel_columns> mean{};
     std::array<double, panel_columns> scale{};
-    std::array<double, panel_columns> values{};
+    std::array<In, panel_columns> gathered{};
     for (size_t i = 0; i < columns.size(); ++i) {
       mean[i] = moments.mean[columns[i]];
       scale[i] = 1 / std::sqrt(moments.variance[columns[i]] * moments.total_weight);
     }
-    const size_t padded = round_up(columns.size(), kernels.lanes);
-    const bool adjacent = columns.back() - columns.front() < columns.size();
+    const size_t size = columns.size();
+    const bool adjacent = columns.back() - columns.front() < size;
     for (size_t row = first_row; row < first_row + rows; ++row, panel += panel_columns) {
       const double root = weights.empty() ? 1 : std::sqrt(weights[row]);
-      if (adjacent) {
-        std::copy_n(samples.row(row) + columns.front(), columns.size(), values.begin());
-      } else {
-        for (size_t i = 0; i < columns.size(); ++i) values[i] = samples.row(row)[columns[i]];
+      const In* values = samples.row(row) + columns.front();
+      // Rows are too far apart for the hardware to foresee the next panel.
+      for (size_t i = panel_columns; i < 2 * panel_columns; i += 64 / sizeof(In))
+        __builtin_prefetch(values + i, 0, 2);
+      if (!adjacent) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < size; ++i) gathered[i] = samples.row(row)[columns[i]];
+        values = gathered.data();
       }
-      for (size_t i = 0; i < padded; ++i) {
+      for (size_t i = 0; i < size; ++i)
         panel[i] = static_cast<T>((values[i] - mean[i]) * root * scale[i]);
-      }
+      std::fill(panel + size, panel + round_up(size, kernels.lanes), T{0});
     }
   }
 
   void multiply(const T* left, size_t left_columns, const T* right, size_t right_columns,
                 size_t rows, T* tile) const {
-    kernels.multiply({.rows = left_columns,
-                      .columns = round_up(right_columns, kernels.lanes),
-                      .depth = rows,
-                      .left = left,
-                      .left_stride = 1,
-                      .left_step = panel_columns,
-                      .right = right,
-                      .right_stride = panel_columns,
-                      .out = tile,
-                      .out_stride = panel_columns});
+    constexpr size_t slice_rows = 256 / sizeof(T);  // of both panels, for the first-level cache
+    const size_t columns = round_up(right_columns, kernels.lanes);
+    // On the diagonal, each strip of columns stops where the lower triangle starts.
+    const size_t strip = left == right ? 16 : panel_columns;
+    for (size_t row = 0; row < rows; row += slice_rows) {
+      for (size_t column = 0; column < columns; column += strip) {
+        const size_t end = std::min(column + strip, columns);
+        kernels.multiply({.rows = left == right ? std::min(end, left_columns) : left_columns,
+                          .columns = end - column,
+                          .depth = std::min(slice_rows, rows - row),
+                          .left = left + row * panel_columns,
+                          .left_stride = 1,
+                          .left_step = panel_columns,
+                          .right = right + row * panel_columns + column,
+                          .right_stride = panel_columns,
+                          .out = tile + column,
+                          .out_stride = panel_columns,
+                          .accumulate = row > 0,
+                          .lookahead = slice_rows * panel_columns});
+      }
+    }
   }
 };
 

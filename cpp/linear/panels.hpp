@@ -45,16 +45,19 @@ class ColumnProducts {
   // For each chunk of rows: a task packs a run; then a task takes a pair of panels through them
   // all.
   void share_out_panels(MatrixView<double> out, size_t rows) const {
-    constexpr size_t cached_bytes = size_t{1} << 23;
+    constexpr size_t cached_bytes = size_t{1} << 24;
     const size_t runs = std::clamp<size_t>(cached_bytes / (run_size_ * sizeof(Word)) / 4, 1, 8) * 4;
-    Buffer<Word> packed(std::min(runs, divide_up(rows, run_rows)) * run_size_);
+    // A panel's runs follow each other, so that a task reads two unbroken streams.
+    const size_t panel_stride = std::min(runs, divide_up(rows, run_rows)) * packer_.panel_size;
+    Buffer<Word> packed(panels_ * panel_stride);
     for (size_t first = 0; first < rows; first += runs * run_rows) {
       const size_t chunk_rows = std::min(runs * run_rows, rows - first);
       parallel_for(chunk_rows, run_rows, [&](Block run) {
-        pack(first + run.first, run.count, &packed[run.first / run_rows * run_size_]);
+        pack(first + run.first, run.count, &packed[run.first / run_rows * packer_.panel_size],
+             panel_stride);
       });
       parallel_for(panels_ * panels_, 1, [&](Block pair) {
-        multiply(pair.first, packed.data(), chunk_rows,
+        multiply(pair.first, packed.data(), panel_stride, chunk_rows,
                  [&](size_t i, size_t j, double sum) { out.row(columns_[i])[columns_[j]] += sum; });
       });
     }
@@ -67,9 +70,9 @@ class ColumnProducts {
     const std::vector<double> totals =
         parallel_sum(rows, run_rows, size * size, [&](Block run, std::span<double> sums) {
           Word* packed = buffers[run].data();
-          pack(run.first, run.count, packed);
+          pack(run.first, run.count, packed, packer_.panel_size);
           for (size_t pair = 0; pair < panels_ * panels_; ++pair) {
-            multiply(pair, packed, run.count,
+            multiply(pair, packed, packer_.panel_size, run.count,
                      [&](size_t i, size_t j, double sum) { sums[i * size + j] += sum; });
           }
         });
@@ -83,15 +86,16 @@ class ColumnProducts {
     return rest.first(std::min(panel_columns, rest.size()));
   }
 
-  void pack(size_t first_row, size_t rows, Word* run) const {
+  void pack(size_t first_row, size_t rows, Word* run, size_t panel_stride) const {
     for (size_t panel = 0; panel < panels_; ++panel) {
-      packer_.pack(first_row, rows, columns_of(panel), run + panel * packer_.panel_size);
+      packer_.pack(first_row, rows, columns_of(panel), run + panel * panel_stride);
     }
   }
 
   // Calls add(i, j, sum) with positions in `columns_`, unless the pair is below the diagonal.
   template <class Add>
-  void multiply(size_t pair, const Word* runs, size_t rows, const Add& add) const {
+  void multiply(size_t pair, const Word* runs, size_t panel_stride, size_t rows,
+                const Add& add) const {
     const size_t left = pair / panels_;
     const size_t right = pair % panels_;
     if (right < left) return;
@@ -99,9 +103,9 @@ class ColumnProducts {
     const size_t width = columns_of(right).size();
     alignas(64) std::array<Word, panel_columns * panel_columns> tile{};
     std::array<typename Packer::Sum, panel_columns * panel_columns> sums{};
-    for (size_t row = 0; row < rows; row += run_rows, runs += run_size_) {
-      packer_.multiply(runs + left * packer_.panel_size, height, runs + right * packer_.panel_size,
-                       width, std::min(run_rows, rows - row), tile.data());
+    for (size_t row = 0; row < rows; row += run_rows, runs += packer_.panel_size) {
+      packer_.multiply(runs + left * panel_stride, height, runs + right * panel_stride, width,
+                       std::min(run_rows, rows - row), tile.data());
       for (size_t i = 0; i < height * panel_columns; ++i) sums[i] += tile[i];
     }
     for (size_t i = 0; i < height; ++i) {

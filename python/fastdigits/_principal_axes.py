@@ -1,6 +1,7 @@
 """The ways to find principal axes, and the choice among them."""
 
 from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,8 @@ from scipy.linalg import qr, svd
 from sklearn.utils.extmath import randomized_svd
 
 from fastdigits import _core
-from fastdigits._arrays import Array, row_chunks
+from fastdigits._arrays import Array, kernel_rows, row_chunks
+from fastdigits._dense import affine_map
 from fastdigits._eigen import component_count, leading_eigenpairs
 
 # Down to these fractions of the largest, a sum of squares from a Gram matrix has four good digits.
@@ -17,6 +19,7 @@ _RESOLVED_IN_FLOAT64 = 1e-11
 _MOST_VALUES_FOR_SVD = 1 << 22
 _FEWEST_SINGLE_PRODUCTS = 1 << 22
 _EPSILON = np.finfo(np.float64).eps
+_LEAST_TOTAL = 1e-290  # for each value; squares far below it have lost digits
 
 
 class Axes(NamedTuple):
@@ -71,7 +74,7 @@ def randomized_axes(X: Array, count: int, **options: object) -> Axes:
 def _from_columns(X: Array, wanted: float, advance: Callable[[], object], precise: bool) -> Axes:
     mean, gram = _core.gram(X, precise=precise)
     advance()
-    total = _finite(np.trace(gram))
+    total = _checked_total(np.trace(gram), X)
     varying = np.flatnonzero(np.diag(gram))
     squares, found = leading_eigenpairs(gram[varying].take(varying, axis=1), wanted)
     vectors = np.zeros((len(found), len(mean)))
@@ -83,14 +86,19 @@ def _from_rows(X: Array, wanted: float, advance: Callable[[], object], precise: 
     """Each axis is a mix of the rows, so wide data needs only their products with each other."""
     mean, total = _mean_and_total(X)
     parts = list(row_chunks(len(mean), 8 * len(X)))
-    gram = np.zeros((len(X), len(X)))
-    for part in parts:
-        columns = np.empty((part.stop - part.start, len(X)), np.float64 if precise else np.float32)
-        np.subtract(np.ascontiguousarray(X[:, part].T), mean[part, None], out=columns)
-        gram += _core.gram(columns, np.zeros(len(X)))[1]
+
+    @lru_cache(maxsize=1)  # most data has one part, which both passes then share
+    def centred_columns(part: int) -> Array:
+        columns = kernel_rows(X[:, parts[part]].T)
+        centred = np.empty(columns.shape, np.float64 if precise else np.float32)
+        return np.subtract(columns, mean[parts[part], None], out=centred)
+
+    zeros = np.zeros(len(X))
+    gram = sum(_core.gram(centred_columns(part), zeros)[1] for part in range(len(parts)))
     advance()
-    squares, mixes = leading_eigenpairs(gram, wanted)
-    vectors = np.hstack([mixes @ (X[:, part] - mean[part]) for part in parts])
+    squares, mixes = leading_eigenpairs(np.asarray(gram), wanted)
+    mix = partial(affine_map, centre=zeros, weights=mixes, bias=zeros[: len(mixes)], precise=True)
+    vectors = np.vstack([mix(centred_columns(part)) for part in range(len(parts))]).T
     if precise and squares[-1] > 1e-6 * squares[0]:
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     else:  # rounding errors have tilted the weaker axes towards the stronger
@@ -115,10 +123,12 @@ def _without_noise(squares: Array, shape: tuple[int, ...]) -> Array:
 
 def _mean_and_total(X: Array) -> tuple[Array, float]:
     mean, variance = _core.column_moments(X)
-    return mean, _finite(variance.sum() * len(X))
+    return mean, _checked_total(variance.sum() * len(X), X)
 
 
-def _finite(total: float) -> float:
+def _checked_total(total: float, X: Array) -> float:
     if not np.isfinite(total):
         raise ValueError("X is too large: its variance overflows float64")
+    if total < _LEAST_TOTAL * X.size and np.ptp(X, axis=0).any():
+        raise ValueError("X is too small: its variance underflows float64")
     return float(total)

@@ -21,9 +21,20 @@ template <class T, size_t Rows, size_t Vectors>
   tile.each([&](Vector<T>& sum, size_t row, size_t vector) {
     sum = resume ? load<Vector<T>>(out + row * out_stride + vector * lanes<T>) : Vector<T>{};
   });
-  tile.accumulate(
-      [&](size_t row, size_t step) { return left + row * left_stride + step * left_step; },
-      p.right + first_column, p.right_stride, first_step, end_step);
+  const auto left_at = [&](size_t row, size_t step) {
+    return left + row * left_stride + step * left_step;
+  };
+  const T* right = p.right + first_column;
+  const size_t right_stride = p.right_stride;
+  if (const size_t ahead = p.lookahead; ahead > 0) {
+    for (size_t step = first_step; step < end_step; ++step) {
+      __builtin_prefetch(left_at(0, step) + ahead, 0, 2);
+      __builtin_prefetch(right + step * right_stride + ahead, 0, 2);
+      tile.accumulate(left_at, right, right_stride, step, step + 1);
+    }
+  } else {
+    tile.accumulate(left_at, right, right_stride, first_step, end_step);
+  }
   tile.each([&](const Vector<T>& sum, size_t row, size_t vector) {
     store(out + row * out_stride + vector * lanes<T>, sum);
   });

@@ -1,12 +1,12 @@
 """What every reader shares: gzip, the size limit, and errors that name the file."""
 
-import gzip
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
 from typing import IO, cast
+
+from isal import igzip, isal_zlib
 
 Source = str | PathLike[str]
 
@@ -34,7 +34,7 @@ class DataError(ValueError):
 def open_data(path: Source) -> Iterator[IO[bytes]]:
     """Open a file, gzipped or not whatever its name. A ValueError raised inside gains the path."""
     with Path(path).open("rb") as raw:
-        stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
+        stream = igzip.open(raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
         try:
             _refuse_impostor(stream.peek(256))
             yield cast("IO[bytes]", stream)
@@ -42,7 +42,7 @@ def open_data(path: Source) -> Iterator[IO[bytes]]:
             raise
         except EOFError as error:
             raise DataError(path, "the file is cut short (truncated)") from error
-        except (gzip.BadGzipFile, zlib.error) as error:
+        except (igzip.BadGzipFile, isal_zlib.error) as error:
             raise DataError(path, f"the compressed data is damaged ({error})") from error
         except ValueError as error:
             raise DataError(path, str(error)) from error
