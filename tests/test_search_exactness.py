@@ -114,7 +114,14 @@ def test_queries_that_defeat_the_filter_are_measured_plainly(metric, threads):
 @pytest.mark.parametrize("metric", ["l2", "l1"])
 def test_the_tree_changes_nothing(kind, metric):
     r = np.random.default_rng(0)
-    for d, n, k in [(1, 20_000, 3), (2, 3000, 1), (3, 33, 33), (4, 1, 1), (5, 900, 70)]:
+    for d, n, k in [
+        (1, 20_000, 3),
+        (2, 3000, 1),
+        (3, 33, 33),
+        (4, 1, 1),
+        (5, 900, 70),
+        (15, 700, 9),
+    ]:
         references, queries = np.split(KINDS[kind](r, n + 30, d), [n])
         queries[0] = references[-1]
         queries = np.vstack([queries, r.standard_normal((3, d)) * [[1e-300], [1], [1e300]]])

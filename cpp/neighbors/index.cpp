@@ -153,12 +153,9 @@ void search_filter(const Filter& filter, const Points& queries, const Points& re
 }  // namespace
 
 Index::Index(const Samples& references, Metric metric, const Workload& workload)
-    : references_(references, {metric, &active_kernels()}) {
-  if (tree_pays(references_, workload)) {
-    tree_.emplace(references_);
-  } else if (filter_pays(size(), features(), workload)) {
-    filter_.emplace(references_, workload);
-  }
+    : references_(references, {metric, &active_kernels()}),
+      tree_(plan_tree(references_, workload)) {
+  if (!tree_ && filter_pays(size(), features(), workload)) filter_.emplace(references_, workload);
 }
 
 void Index::search(const Samples& query_rows, const Neighbors& out) const {

@@ -5,7 +5,6 @@
 #include "base/parallel.hpp"
 #include "neighbors/points.hpp"
 #include "neighbors/quantile.hpp"
-#include "neighbors/tree.hpp"
 
 namespace fastdigits {
 namespace {
@@ -24,6 +23,9 @@ constexpr double most_wasted_fraction = 0.06;
 constexpr size_t most_scanned_features = size_t{1} << 22;
 constexpr size_t most_projected_features = 16384;
 constexpr size_t most_grouped_features = 4096;
+
+// Up to this width a tree beats the filter even on rows with no structure.
+constexpr size_t always_tree_features = 5;
 
 std::vector<size_t> sketch_widths(size_t features, Space space) {
   std::vector<size_t> widths;
@@ -78,12 +80,33 @@ class Rehearsal {
   std::vector<float> limits_;
 };
 
+// The mean, when a few of the references are the queries.
+double rows_visited(const Tree& tree, const Points& references, size_t k) {
+  Measuring measuring{{references, references}, references.space(), 1, false, {}};
+  const std::vector<uint32_t> probes = spread_rows(references.size(), 8);
+  std::vector<double> point(references.features());
+  size_t rows = 0;
+  for (const uint32_t probe : probes) {
+    references.copy_point(probe, point.data());
+    Shortlist shortlist(probe, k + 1, measuring);
+    rows += tree.search(point.data(), shortlist);
+  }
+  return static_cast<double>(rows) / static_cast<double>(probes.size());
+}
+
 }  // namespace
 
-bool tree_pays(const Points& references, const Workload& workload) {
-  if (references.space().is_cosine() || references.features() > Tree::most_features) return false;
-  return workload.route == Route::tree ||
-         (workload.route == Route::automatic && workload.queries > 4);
+std::optional<Tree> plan_tree(const Points& references, const Workload& workload) {
+  if (references.space().is_cosine() || references.features() > Tree::most_features) return {};
+  if (workload.route == Route::tree) return Tree(references);
+  if (workload.route != Route::automatic || workload.queries <= 4) return {};
+  if (references.features() <= always_tree_features) return Tree(references);
+  // Wider rows suit a tree only if they lie near a surface, and building one is the way to tell.
+  if (references.size() < 4096 || workload.queries < references.size() / 32) return {};
+  Tree tree(references);
+  const double even = 4 * std::sqrt(references.size()) + 16 * static_cast<double>(workload.k);
+  if (rows_visited(tree, references, workload.k) > even) return {};
+  return tree;
 }
 
 bool filter_pays(size_t references, size_t features, const Workload& workload) {

@@ -1,8 +1,10 @@
 // Chooses how to search. A plan changes the time that a search takes, and never its result.
 #pragma once
 
-#include "neighbors/points.hpp"
+#include <optional>
+
 #include "neighbors/sketch.hpp"
+#include "neighbors/tree.hpp"
 
 namespace fastdigits {
 
@@ -15,8 +17,10 @@ struct Workload {
   Route route = Route::automatic;
 };
 
-// With neither, every pair is measured.
-bool tree_pays(const Points& references, const Workload& workload);
+// A tree, if that is the quickest way.
+std::optional<Tree> plan_tree(const Points& references, const Workload& workload);
+
+// Whether, without a tree, to prepare the references at all, or to measure every pair.
 bool filter_pays(size_t references, size_t features, const Workload& workload);
 
 struct Plan {

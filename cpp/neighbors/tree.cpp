@@ -140,21 +140,23 @@ void Tree::join_boxes(size_t node) {
   }
 }
 
-void Tree::search(const double* query, Shortlist& shortlist) const {
-  squared_ ? visit<true>(nodes_[0], query, shortlist) : visit<false>(nodes_[0], query, shortlist);
+size_t Tree::search(const double* query, Shortlist& shortlist) const {
+  return squared_ ? visit<true>(nodes_[0], query, shortlist)
+                  : visit<false>(nodes_[0], query, shortlist);
 }
 
 template <bool Squared>
-void Tree::visit(const Node& node, const double* query, Shortlist& shortlist) const {
+size_t Tree::visit(const Node& node, const double* query, Shortlist& shortlist) const {
   if (node.children != 0) {
     const std::array sums{box_sum<Squared>(box(node.children), query, features_),
                           box_sum<Squared>(box(node.children + 1), query, features_)};
     const auto nearer = static_cast<size_t>(sums[1] < sums[0]);
+    size_t rows = 0;
     for (const size_t side : {nearer, 1 - nearer}) {
-      if (sums[side] > limit_of<Squared>(shortlist)) return;
-      visit<Squared>(nodes_[node.children + side], query, shortlist);
+      if (sums[side] > limit_of<Squared>(shortlist)) break;
+      rows += visit<Squared>(nodes_[node.children + side], query, shortlist);
     }
-    return;
+    return rows;
   }
   std::array<double, most_leaf_rows> sums;
   const double* values = &values_[node.first * features_];
@@ -175,6 +177,7 @@ void Tree::visit(const Node& node, const double* query, Shortlist& shortlist) co
     shortlist.add(rows_[node.first + i], root(std::clamp(sums[i] - tiny_sum, 0.0, huge_sum)),
                   root(sums[i] + tiny_sum));
   }
+  return node.count;
 }
 
 }  // namespace fastdigits

@@ -9,13 +9,14 @@ namespace fastdigits {
 
 class Tree {
  public:
-  static constexpr size_t most_features = 5;  // beyond this, the filter is quicker
+  static constexpr size_t most_features = 15;
 
   // For L1 and L2.
   explicit Tree(const Points& references);
 
-  // Offers every row that may be within the shortlist's reach, nearer leaves first.
-  void search(const double* query, Shortlist& shortlist) const;
+  // Offers every row that may be within the shortlist's reach, nearer leaves first. Returns how
+  // many rows it looked at.
+  size_t search(const double* query, Shortlist& shortlist) const;
 
  private:
   static constexpr size_t most_leaf_rows = 32;
@@ -31,7 +32,7 @@ class Tree {
   void join_boxes(size_t node);
 
   template <bool Squared>
-  void visit(const Node& node, const double* query, Shortlist& shortlist) const;
+  size_t visit(const Node& node, const double* query, Shortlist& shortlist) const;
 
   double* box(size_t node) { return &boxes_[2 * features_ * node]; }
   const double* box(size_t node) const { return &boxes_[2 * features_ * node]; }
