@@ -1,10 +1,12 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.special import log_softmax, softmax
 from threadpoolctl import threadpool_limits
 
 from every_method import blas_threads
 from fastdigits import _core
+from fastdigits._arrays import kernel_rows
 from fastdigits._dense import affine_map, compact_samples, single_threaded_blas
 
 DTYPES = [np.uint8, np.float32, np.float64]
@@ -145,3 +147,22 @@ def test_blas_is_held_to_one_thread_and_restored():
         with single_threaded_blas():
             assert blas_threads() == {1}
         assert blas_threads() == {2}
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int32, np.float32, np.float64])
+@pytest.mark.parametrize("shape", [(2, 2), (9000, 11), (70, 1030)])
+def test_columns_become_rows(dtype, shape):
+    matrix = np.asfortranarray(np.random.default_rng(0).uniform(0, 255, shape), dtype)
+    repeated = np.broadcast_to(matrix[:, :1], shape)
+    for view in (matrix, matrix[1:], matrix[:, ::-2], repeated):
+        rows = kernel_rows(view)
+        assert rows.flags.c_contiguous
+        np.testing.assert_array_equal(rows, view)
+
+
+@pytest.mark.parametrize("classes", [1, 2, 7, 100])
+def test_softmax(isa, classes):
+    scores = 50 * np.random.default_rng(0).standard_normal((3000, classes))
+    np.testing.assert_allclose(_core.softmax(scores), softmax(scores, axis=1), 1e-13, 1e-250)
+    logarithms = _core.softmax(scores, logarithms=True)
+    np.testing.assert_allclose(logarithms, log_softmax(scores, axis=1), 1e-13, 1e-13)

@@ -95,7 +95,9 @@ def check_search(metric):
     for samples in (rows, rows / 7):
         for route in _core.Route:
             survive(search, [samples, samples[:9], 3, route])
-        survive(_core.pairwise_distances, [samples[:9], samples[:9], _core.Metric[metric]])
+        survive(search, [samples[:, 30:33].copy(), samples[:9, 30:33].copy(), 3, _core.Route.tree])
+        survive(_core.columns_to_rows, [np.asfortranarray(samples).view(f"u{samples.itemsize}")])
+        survive(_core.pairwise_distances, [samples[:13], samples[:13], _core.Metric[metric]])
     survive(lambda *given: fd.knn_predict(*given, metric=metric), [X[:5] / 7, X, y, 3])
     survive(lambda *given: fd.sweep_k(*given, metric=metric), [X, y, [1, 3]])
 

@@ -4,6 +4,7 @@
 #include "linear/affine.hpp"
 #include "linear/gram.hpp"
 #include "linear/logistic.hpp"
+#include "linear/softmax.hpp"
 
 namespace fastdigits::bindings {
 namespace {
@@ -88,10 +89,19 @@ py::tuple loss_and_gradient(const py::array& array, const Array<int32_t>& label_
   return py::make_tuple(loss, gradient.array);
 }
 
+Array<double> softmax_rows(const Array<double>& array, bool logarithms) {
+  const auto scores = matrix_view<double>(array);
+  require(scores.columns > 0, "expected at least one score in each row");
+  const NewMatrix<double> out(scores.rows, scores.columns);
+  without_gil([&] { softmax(scores, logarithms, out.view); });
+  return out.array;
+}
+
 }  // namespace
 
 void bind_linear(py::module_& module) {
   using py::literals::operator""_a;
+  module.def("softmax", softmax_rows, py::arg("scores"), py::arg("logarithms") = false);
   module.def("column_moments", moments_of, "samples"_a, "weights"_a = py::none());
   module.def("gram", gram_of, "samples"_a, "centre"_a = py::none(), "weights"_a = py::none(),
              "precise"_a = false);

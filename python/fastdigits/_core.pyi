@@ -62,6 +62,7 @@ def gram(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
 
 # (samples - centre) @ weights.T + bias, as float64 if `precise` and else as float32.
+def softmax(scores: NDArray[np.float64], logarithms: bool = False) -> NDArray[np.float64]: ...
 def affine_map(
     samples: NDArray[Any],
     centre: NDArray[Any],

@@ -12,11 +12,12 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from fastdigits import _core
-from fastdigits._arrays import Array, as_samples, sample_chunks
+from fastdigits._arrays import Array, as_samples, kernel_rows
 
 # Floats are re-read as bytes only where that pays, and where the copy stays bounded.
 _NARROWED_SIZES = range(1 << 15, 1 << 28)
 _CACHED_VALUES = 1 << 17
+_CONVERTED_VALUES = 1 << 19
 
 # BLAS has one setting for the whole process, so overlapping fits share the first one's limit.
 _blas_holders: list[Any] = []
@@ -62,12 +63,15 @@ def affine_map(X: Array, centre: Array, weights: Array, bias: Array, *, precise:
     X is any real matrix. Values that are not finite, in it or in the result, raise ValueError.
     """
     if X.dtype in (np.uint8, np.float32, np.float64) and X.flags.c_contiguous and X.flags.aligned:
-        # NaN and infinity show in the result, which saves a pass over X.
         result = _core.affine_map(X, centre, weights, bias, precise)
     else:
         result = np.empty((len(X), len(weights)), np.float64 if precise else np.float32)
-        for rows, samples in sample_chunks(X):
-            result[rows] = _core.affine_map(samples, centre, weights, bias, precise)
+        # Converted rows are used while they are in cache, but each call packs the weights.
+        step = max(_CONVERTED_VALUES // X.shape[1], len(weights))
+        for first in range(0, len(X), step):
+            rows = kernel_rows(X[first : first + step])
+            result[first : first + step] = _core.affine_map(rows, centre, weights, bias, precise)
+    # NaN and infinity show in the result, which saves a pass over X.
     if result.size and (row := _core.first_non_finite_row(result)) is not None:
         as_samples(X[row : row + 1], first_row=row)
         raise ValueError(

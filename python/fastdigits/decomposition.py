@@ -147,12 +147,13 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         for rows in row_chunks(len(X), 8 * features):
             samples = as_samples(X[rows], first_row=rows.start)
             along = affine_map(samples, self.mean_, self.components_, np.zeros(count), precise=True)
-            squares[rows] = (along**2 / self.explained_variance_).sum(axis=1)
+            squares[rows] = np.einsum("ij,ij->i", along / self.explained_variance_, along)
             if count < features:
-                near = affine_map(
+                missed = affine_map(
                     along, np.zeros(count), self.components_.T, self.mean_, precise=True
                 )
-                squares[rows] += ((samples - near) ** 2).sum(axis=1) / self.noise_variance_
+                missed -= samples
+                squares[rows] += np.einsum("ij,ij->i", missed, missed) / self.noise_variance_
         return -(squares + np.log(2 * np.pi * variances).sum()) / 2
 
     def score(self, X: ArrayLike, y: object = None) -> float:

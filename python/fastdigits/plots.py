@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastdigits._arrays import Array, as_matrix
+from fastdigits._confusion import confusion
 from fastdigits._images import require_layout
 from fastdigits._labels import as_labels
-from fastdigits._scores import confusion
 
 try:
     import matplotlib.pyplot as plt

@@ -1,4 +1,5 @@
 #include "neighbors/index.hpp"
+#include "neighbors/pairwise.hpp"
 #include "support.hpp"
 
 namespace fastdigits {
@@ -41,8 +42,11 @@ void check_search(MatrixView<const T> references, MatrixView<const T> queries, M
   auto sorted = all;
   for (auto& list : sorted) std::partial_sort(list.begin(), list.begin() + k, list.end());
 
+  std::vector<double> matrix(queries.rows * references.rows);
+  pairwise_distances(queries, references, metric, {matrix.data(), queries.rows, references.rows});
   std::vector<int64_t> plain_rows;
-  for (const Route route : {Route::plain, Route::all_features, Route::sketch, Route::automatic}) {
+  for (const Route route :
+       {Route::plain, Route::tree, Route::all_features, Route::sketch, Route::automatic}) {
     CAPTURE(route);
     std::vector<double> distances(queries.rows * k);
     std::vector<int64_t> rows(distances.size());
@@ -51,6 +55,7 @@ void check_search(MatrixView<const T> references, MatrixView<const T> queries, M
     for (size_t i = 0; i < rows.size(); ++i) {
       CHECK_EQ(distances[i], near(sorted[i / k][i % k], 1e-12));
       CHECK_EQ(distances[i], near(all[i / k].at(rows[i]), 1e-12));
+      CHECK_EQ(distances[i], matrix.at(i / k * references.rows + rows[i]));
       if (i % k > 0)
         CHECK(std::tie(distances[i - 1], rows[i - 1]) < std::tie(distances[i], rows[i]));
     }

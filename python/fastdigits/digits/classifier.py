@@ -16,10 +16,10 @@ from sklearn.utils import check_random_state
 
 from fastdigits import _core
 from fastdigits._arrays import Array, as_samples, row_chunks
+from fastdigits._confusion import MAX_CLASSES
 from fastdigits._dense import single_threaded_blas
 from fastdigits._estimator import checked_labels, unchanged_on_failure
 from fastdigits._progress import progress_bar
-from fastdigits._scores import MAX_CLASSES
 from fastdigits.digits.training import COORDINATES, View, calibrate, held_out_parts
 from fastdigits.features import ImageEstimator, describe
 

@@ -6,11 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import log_expit, log_softmax, softmax
+from scipy.special import log_expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_scalar
 
+from fastdigits import _core
 from fastdigits._arrays import Array
 from fastdigits._dense import affine_map, compact_samples, single_threaded_blas
 from fastdigits._estimator import (
@@ -149,11 +150,11 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: ArrayLike) -> Array:
         """Return the probability of each class, in the order of `classes_`."""
-        return softmax(self._log_odds(X), axis=1)
+        return _core.softmax(self._log_odds(X))
 
     def predict_log_proba(self, X: ArrayLike) -> Array:
         """Return the logarithms of those probabilities, which stay finite however small."""
-        return log_softmax(self._log_odds(X), axis=1)
+        return _core.softmax(self._log_odds(X), logarithms=True)
 
     def _scores(self, X: ArrayLike) -> Array:
         X = checked_matrix(self, X, fitting=False)

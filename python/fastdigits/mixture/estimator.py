@@ -163,9 +163,15 @@ class GaussianMixture(DensityMixin, BaseEstimator):
         weights, means, variances = self._mixture()
         check_scalar(n_samples, "n_samples", Integral, min_val=1)
         random = check_random_state(self.random_state)
-        components = np.repeat(np.arange(len(weights)), random.multinomial(n_samples, weights))
-        noise = random.standard_normal((n_samples, means.shape[1]))
-        return means[components] + noise * np.sqrt(variances)[components], components
+        counts = random.multinomial(n_samples, weights)
+        # A Generator draws normal numbers several times faster than a RandomState.
+        generator = np.random.default_rng(random.randint(2**31, size=4))
+        rows = generator.standard_normal((n_samples, means.shape[1]))
+        parts = np.split(rows, counts.cumsum()[:-1])
+        for part, mean, variance in zip(parts, means, variances, strict=True):
+            part *= np.sqrt(variance)
+            part += mean
+        return rows, np.repeat(np.arange(len(weights)), counts)
 
     @property
     def precisions_(self) -> Array:

@@ -52,7 +52,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         If False, `X` is borrowed and must not change. A large one, such as a memory map, is then
         read in chunks by every search, and never held whole.
     algorithm : {"auto", "brute"}, default="auto"
-        Both give the neighbours of measuring every pair. There are no trees.
+        Both give the neighbours of measuring every pair.
     n_jobs : int or None, default=None
         The most threads to use. None and -1 are all of them, -2 all but one, and so on.
     verbose : bool, default=False

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fastdigits._arrays import Array
-from fastdigits._scores import confusion
+from fastdigits._confusion import confusion
 from fastdigits.datasets import TrainTest
 from fastdigits.recipes.training import Fitted, Plan
 
