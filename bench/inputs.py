@@ -59,6 +59,11 @@ def standardised_fortran(data_path):
     return [np.asfortranarray(part) for part in split(rows, 2000)]
 
 
+def near_a_surface(_):
+    r = np.random.default_rng(0)
+    return split(np.sin(r.standard_normal((120_000, 2)) @ r.standard_normal((2, 12))), 20_000)
+
+
 # name: (make(data_path), the ratio aimed at)
 SHAPES = {
     "Gaussian float32, 2,000 x 100,000 x 384": (lambda _: gaussian(2000, 100_000, 384), 2.5),
@@ -70,4 +75,5 @@ SHAPES = {
     "11 x 11 colour patches, 4,000 x 36,000": (colour_patches, 2),
     "standardised MNIST, float64, Fortran order, 2,000 x 20,000": (standardised_fortran, 2),
     "Gaussian float64, 20,000 x 200,000 x 3": (lambda _: gaussian(20_000, 200_000, 3, float), None),
+    "a curved surface, 20,000 x 100,000 x 12": (near_a_surface, None),
 }

@@ -17,11 +17,11 @@ MIXTURES = {
 
 @pytest.fixture(scope="module")
 def problem(dataset):
-    """Returns MNIST in so many dimensions, as float32, and a start from k-means."""
+    """Returns a data set in so many dimensions, as float32, and a start from k-means."""
 
     @functools.cache
-    def make(dimensions):
-        X = dataset("mnist")[0].reshape(-1, 784)
+    def make(dimensions, name="mnist"):
+        X = dataset(name)[0].reshape(-1, 784)
         X = X / np.float32(255) if dimensions == 784 else fd.PCA(dimensions).fit_transform(X)
         # The default floor is too low for a peer that sums squares in float32.
         return X, fd.GaussianMixture(50, reg_covar=1e-3, max_iter=0, random_state=0).fit(X)
@@ -43,17 +43,20 @@ def from_start(contender, start, iterations):
 
 
 @pytest.mark.parametrize("contender", [*MIXTURES, "VLFeat"])
-@pytest.mark.parametrize(("dimensions", "iterations"), [(100, 20), (784, 5)])
-def test_iteration(race, problem, contender, dimensions, iterations):
-    X, start = problem(dimensions)
-    job = f"EM iteration, 60,000 x {dimensions}, 50 components"
+@pytest.mark.parametrize(
+    ("name", "dimensions", "iterations", "target"),
+    [("mnist", 100, 20, 8), ("mnist", 784, 5, 8), ("fashion-mnist", 784, 5, 2)],
+)
+def test_iteration(race, problem, contender, name, dimensions, iterations, target):
+    X, start = problem(dimensions, name)
+    job = f"EM iteration, {name}, 60,000 x {dimensions}, 50 components"
     if contender == "VLFeat":
         parameters = (start.weights_, start.means_, start.covariances_)
         call = functools.partial(vlfeat.em, X, *parameters, iterations)
     else:
         call = functools.partial(from_start(contender, start, iterations).fit, X)
     # Both peers end on one more E-step, which is about half an iteration.
-    race(job, contender, call, target=8, per=iterations + 0.5 * (contender != "fastdigits"))
+    race(job, contender, call, target=target, per=iterations + 0.5 * (contender != "fastdigits"))
 
 
 @pytest.mark.parametrize("contender", MIXTURES)
@@ -62,6 +65,13 @@ def test_score(race, problem, contender, rows):
     X, start = problem(100)
     model = from_start(contender, start, 1).fit(X)
     race(f"mixture scores, {rows:,} x 100", contender, lambda: model.score_samples(X[:rows]))
+
+
+@pytest.mark.parametrize("contender", MIXTURES)
+def test_sample(race, problem, contender):
+    X, start = problem(100)
+    model = from_start(contender, start, 1).fit(X)
+    race("mixture samples, 60,000 x 100", contender, lambda: model.sample(60_000))
 
 
 @pytest.fixture(scope="module")

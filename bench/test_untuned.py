@@ -31,10 +31,22 @@ def many_classes(_):
     return X.astype(np.float32), y
 
 
+def few_features(_):
+    X, y = make_classification(100_000, 8, n_informative=6, random_state=0)
+    return pytest.importorskip("pandas").DataFrame(X), y
+
+
+def wide(_):
+    X, y = make_classification(300, 5001, n_informative=30, n_classes=3, random_state=0)
+    return X.astype(np.float32), y
+
+
 TABLES = {
     "USPS, float64, Fortran order, string labels": usps,
     "12,000 x 363 bytes of colour patches": patches,
     "20,000 x 77, 100 classes": many_classes,
+    "a DataFrame of 100,000 x 8": few_features,
+    "300 x 5,001": wide,
 }
 # name: (scikit-learn's module, parameters, the method that uses a fitted model)
 MODELS = {
