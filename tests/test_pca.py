@@ -229,3 +229,14 @@ def test_variances_too_small_to_represent_are_refused(shape, solver):
     np.testing.assert_allclose(model.fit(X * 1e-140).components_, expected, atol=1e-9)
     with pytest.raises(ValueError, match="too small"):
         model.fit(X * 1e-170)
+
+
+@pytest.mark.parametrize("scale", [1e-100, 1e73, 1e100])
+def test_a_few_components_at_any_scale(scale):
+    X = np.random.default_rng(0).standard_normal((300, 60))
+    expected = np.linalg.eigvalsh(np.cov(X.T))[:-3:-1]
+    np.testing.assert_allclose(fd.PCA(2).fit(X * scale).explained_variance_ / scale**2, expected)
+
+
+def test_one_of_many_equal_variances():
+    np.testing.assert_allclose(fd.PCA(1).fit(np.eye(18)).explained_variance_, 1 / 17)

@@ -35,11 +35,7 @@ def _by_reduction(matrix: Array, wanted: float) -> tuple[Array, Array]:
     reflectors, diagonal, beside, factors, _ = lapack.dsytrd(
         matrix.T, lower=True, lwork=work, overwrite_a=True
     )
-    size = len(diagonal)
-    # Bisection is quicker than finding every vector only while few are wanted.
-    few = 1 <= wanted <= size / 12
-    subset = {"select": "i", "select_range": (size - int(wanted), size - 1)} if few else {}
-    values, vectors = eigh_tridiagonal(diagonal, beside, check_finite=False, **subset)
+    values, vectors = eigh_tridiagonal(diagonal, beside, check_finite=False)
     count = component_count(values[::-1], wanted)
     vectors = vectors[:, ::-1][:, :count]
     vectors[1:] = lapack.dormqr("L", "N", reflectors[1:, :-1], factors, vectors[1:], work)[0]
