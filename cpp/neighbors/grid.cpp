@@ -76,6 +76,7 @@ Grid::Grid(const Points& references)
   const RowKernels<double>& kernels = references.space().kernels->double_rows;
   std::vector<double> low(origin_.size(), infinity);
   std::vector<double> high(origin_.size(), -infinity);
+  std::vector<double> at_centre(origin_.size());
   std::vector<double> previous;
   double squared_steps = 0;
   const std::vector<double> centre = robust_centre(references);
@@ -85,6 +86,7 @@ Grid::Grid(const Points& references)
       low[j] = std::min(low[j], point[j]);
       high[j] = std::max(high[j], point[j]);
     }
+    for (size_t j = 0; j < point.size(); ++j) at_centre[j] += point[j] == centre[j] ? 1.0 : 0.0;
     if (i > 0)
       squared_steps += kernels.l2.difference(previous.data(), point.data(), 1, point.size());
     previous = point;
@@ -104,8 +106,9 @@ Grid::Grid(const Points& references)
   const double highest_origin = std::ranges::max(high) - range;
   for (size_t j = 0; j < low.size(); ++j) {
     origin_[j] = std::max(lowest, std::min(low[j] / 2 + high[j] / 2 - range / 2, highest_origin));
-    // Where most rows have one value, as a standardised blank pixel does, that is not rounded.
-    const double position = (centre[j] - origin_[j]) * steps_per_unit_;
+    // A value that many rows share, as a standardised blank pixel is, should not be rounded.
+    const double shared = 4 * at_centre[j] > static_cast<double>(rows.size()) ? centre[j] : low[j];
+    const double position = (shared - origin_[j]) * steps_per_unit_;
     if (position > 0 && position < 255)
       origin_[j] += (position - std::round(position)) / steps_per_unit_;
   }
