@@ -163,6 +163,7 @@ def test_columns_become_rows(dtype, shape):
 @pytest.mark.parametrize("classes", [1, 2, 7, 100])
 def test_softmax(isa, classes):
     scores = 50 * np.random.default_rng(0).standard_normal((3000, classes))
+    scores[0] = 1e17
     np.testing.assert_allclose(_core.softmax(scores), softmax(scores, axis=1), 1e-13, 1e-250)
     logarithms = _core.softmax(scores, logarithms=True)
     np.testing.assert_allclose(logarithms, log_softmax(scores, axis=1), 1e-13, 1e-13)

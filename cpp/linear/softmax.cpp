@@ -14,14 +14,18 @@ void softmax(MatrixView<const double> scores, bool logarithms, MatrixView<double
     Buffer<double> padded(block.count * stride, 0);
     Buffer<double> normalisers(block.count);
     for (size_t row = 0; row < block.count; ++row) {
-      std::copy_n(scores.row(block.first + row), columns, &padded[row * stride]);
+      // Measured from the largest score, the normaliser is small and loses no digits.
+      const std::span given(scores.row(block.first + row), columns);
+      const double top = std::ranges::max(given);
+      for (size_t i = 0; i < columns; ++i) {
+        padded[row * stride + i] = out.row(block.first + row)[i] = given[i] - top;
+      }
     }
     kernels.softmax(padded.data(), block.count, columns, stride, normalisers.data());
     for (size_t row = 0; row < block.count; ++row) {
-      const double* given = scores.row(block.first + row);
+      double* result = out.row(block.first + row);
       for (size_t i = 0; i < columns; ++i) {
-        out.row(block.first + row)[i] =
-            logarithms ? given[i] - normalisers[row] : padded[row * stride + i];
+        result[i] = logarithms ? result[i] - normalisers[row] : padded[row * stride + i];
       }
     }
   });

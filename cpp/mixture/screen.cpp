@@ -65,7 +65,7 @@ ScreenPointer choose_screen(const Components& components, const Samples& samples
     ScreenPointer screen = make();
     if (!screen) return;
     const double cost = pass_cost + pair_cost * pairs_per_row(*screen, components.count, rows);
-    if (!best || cost < least_cost) {
+    if (cost < least_cost) {
       least_cost = cost;
       best = std::move(screen);
     }

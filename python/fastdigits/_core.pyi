@@ -62,7 +62,6 @@ def gram(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
 
 # (samples - centre) @ weights.T + bias, as float64 if `precise` and else as float32.
-def softmax(scores: NDArray[np.float64], logarithms: bool = False) -> NDArray[np.float64]: ...
 def affine_map(
     samples: NDArray[Any],
     centre: NDArray[Any],
@@ -70,6 +69,7 @@ def affine_map(
     bias: NDArray[Any],
     precise: bool,
 ) -> NDArray[Any]: ...
+def softmax(scores: NDArray[np.float64], logarithms: bool = False) -> NDArray[np.float64]: ...
 
 # The weighted log loss of that map's scores, and its gradient with the bias in the last column.
 def logistic_loss(

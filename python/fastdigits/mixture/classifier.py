@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from fastdigits._arrays import Array, require_finite
+from fastdigits._arrays import Array
 from fastdigits._estimator import (
     checked_labels,
     checked_matrix,
@@ -125,7 +125,7 @@ class GaussianMixtureClassifier(ClassifierMixin, BaseEstimator):
         return random.permutation(mixture.sample(n_samples)[0])
 
     def _fit(self, rows: Rows, labels: Array, weights: Array) -> None:
-        require_finite(rows.matrix)
+        rows.require_finite()
         counted = np.flatnonzero(weights)
         self.classes_, codes = np.unique(labels[counted], return_inverse=True)
         self.class_prior_ = np.bincount(codes, weights[counted]) / weights.sum()

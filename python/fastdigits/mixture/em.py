@@ -46,7 +46,7 @@ def chunk_sums(
     weights: Array | None,
     n_rows: int,
 ) -> Sums:
-    """Make the pass over one chunk, from `as_samples`, of data that has `n_rows` rows in all.
+    """Make the pass over one chunk, from `kernel_rows`, of data that has `n_rows` rows in all.
 
     Unless `thorough`, the pass may deny a component a negligible fraction of the mass that its
     weight stands for. The fewer the rows, the more each matters, and the less there is to save.

@@ -48,7 +48,7 @@ class Rows:
         )
         total = reduce(add, sums)
         if not np.isfinite(total.log_likelihood):
-            require_finite(self.matrix)
+            self.require_finite()
         return total
 
     def scores(self, mixture: Mixture, *, responsibilities: bool = False) -> Scores:
@@ -56,12 +56,16 @@ class Rows:
         parts = (_core.mixture_scores(x, mixture, responsibilities) for _, x in self._chunks())
         scores = join_scores([Scores(*part) for part in parts])
         if not (finite := np.isfinite(scores.log_likelihoods)).all():
-            require_finite(self.matrix)
+            self.require_finite()
             raise ValueError(
                 f"Row {finite.argmin()} of X has no finite likelihood: it is too far from every "
                 "component, or the model's parameters are not valid"
             )
         return scores
+
+    def require_finite(self) -> None:
+        """Raise, naming the row, if one holds NaN or infinity."""
+        require_finite(self.matrix)
 
     def take(self, indices: Array) -> Array:
         """Return some of the rows."""

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator, RandomState
 
 from fastdigits import _core
-from fastdigits._arrays import Array, require_finite
+from fastdigits._arrays import Array
 from fastdigits.mixture.em import EMPTY, Mixture, Sweep, update
 from fastdigits.mixture.rows import Rows
 
@@ -17,7 +17,7 @@ def first_guess(
     rows: Rows, n_components: int, method: str, reg_covar: float | Array, random: RandomState
 ) -> Mixture:
     """Choose centres on a sample of the rows, then fit a Gaussian to the rows nearest to each."""
-    require_finite(rows.matrix)
+    rows.require_finite()
     samples, weights = weighted_sample(rows, max(8192, 256 * n_components), random)
     if method == "random":
         return _from_random_shares(samples, weights, n_components, reg_covar, random)
