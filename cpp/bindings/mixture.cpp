@@ -83,8 +83,8 @@ Array<double> kmeans_centres(const py::array& array, const Array<double>& row_we
   const auto weights = row_weights_view(row_weights, samples);
   const auto draws = matrix_view<double>(draw_array);
   require(!weights.empty(), "expected at least one row");
-  require(draws.rows > 0 && draws.rows <= INT32_MAX && draws.columns > 0,
-          "expected at least one draw for each of at least one centre");
+  require(draws.rows > 0 && draws.rows <= (1U << 24) && draws.columns > 0,
+          "expected at least one draw for each of 1 to 2^24 centres");
   const NewMatrix<double> centres(draws.rows, column_count(samples));
   without_gil([&] { kmeans(samples, weights, draws, max_iterations, centres.view); });
   return centres.array;

@@ -25,8 +25,9 @@ struct PanelKernels {
   // out[centre * group_rows + row] = squared distance, for `count` centres of `depth` values.
   void (*distances)(const T* group, std::size_t depth, const T* centres, std::size_t count, T* out);
 
-  // Each row's least distance, and the first centre that is at that distance.
-  void (*nearest)(const T* distances, std::size_t count, T* least, int32_t* centres);
+  // Each row's least distance, and the first centre that is at that distance. Returns a bit for
+  // each row whose entry in `centres` changed. `count` is at most 2^24.
+  uint64_t (*nearest)(const T* distances, std::size_t count, T* least, int32_t* centres);
 };
 
 // Bounds that a rough squared distance q, in standard deviations, puts on one component. With

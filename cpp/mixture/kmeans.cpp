@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <limits>
 #include <numeric>
 
@@ -14,6 +15,7 @@ namespace {
 
 // Lloyd's algorithm stops once no more than one row in this many changes its centre.
 constexpr size_t rows_per_change = 500;
+constexpr int32_t nowhere = -1;
 // Multiply-adds: enough to be worth waking a thread.
 constexpr size_t task_work = size_t{1} << 21;
 
@@ -30,7 +32,8 @@ class KMeans {
         depth_(centres.columns),
         weights_(round_up(rows_, group_rows)),
         nearest_(weights_.size(), std::numeric_limits<T>::infinity()),
-        labels_(weights_.size()),
+        labels_(weights_.size(), nowhere),
+        changed_(weights_.size() / group_rows),
         packed_(weights_.size() * depth_),
         origin_(depth_) {
     std::ranges::copy(weights, weights_.begin());
@@ -155,13 +158,13 @@ class KMeans {
     for_each_group(centres_.rows, [&](size_t first, const Block& block) {
       T* distances = scratch[block].data();
       panels_.distances(&packed_[first * depth_], depth_, points.data(), centres_.rows, distances);
-      panels_.nearest(distances, centres_.rows, &nearest_[first], &labels_[first]);
+      changed_[first / group_rows] =
+          panels_.nearest(distances, centres_.rows, &nearest_[first], &labels_[first]);
     });
   }
 
   // Late in the run few rows move, so only those update the sums.
   void refine(size_t max_iterations) {
-    constexpr int32_t nowhere = -1;
     std::vector<int32_t> previous(rows_, nowhere);
     std::vector<double> sums(centres_.rows * depth_);
     std::vector<double> masses(centres_.rows);
@@ -181,12 +184,15 @@ class KMeans {
     for (size_t iteration = 0; iteration < max_iterations; ++iteration) {
       assign();
       size_t moved = 0;
-      for (size_t row = 0; row < rows_; ++row) {
-        if (labels_[row] == previous[row]) continue;
-        if (previous[row] != nowhere) add(row, static_cast<size_t>(previous[row]), -1);
-        add(row, static_cast<size_t>(labels_[row]), 1);
-        previous[row] = labels_[row];
-        ++moved;
+      for (size_t group = 0; group < changed_.size(); ++group) {
+        for (uint64_t bits = changed_[group]; bits != 0; bits &= bits - 1) {
+          const size_t row = group * group_rows + std::countr_zero(bits);
+          if (row >= rows_) break;
+          if (previous[row] != nowhere) add(row, static_cast<size_t>(previous[row]), -1);
+          add(row, static_cast<size_t>(labels_[row]), 1);
+          previous[row] = labels_[row];
+          ++moved;
+        }
       }
       for (size_t centre = 0; centre < centres_.rows; ++centre) {
         if (members[centre] == 0 || masses[centre] <= 0) continue;
@@ -206,6 +212,7 @@ class KMeans {
   std::vector<double> weights_;  // these three are padded to whole groups
   std::vector<T> nearest_;       // squared distance to the nearest centre
   std::vector<int32_t> labels_;
+  std::vector<uint64_t> changed_;  // for each group, the rows that the last step moved
   Buffer<T> packed_;
   std::vector<double> origin_;
 };

@@ -17,11 +17,11 @@ TEST_CASE_TEMPLATE("nearest centres", T, float, double) {
     std::vector<T> group(group_rows * depth);
     std::vector<T> distances(count * group_rows);
     T least[group_rows];
-    int32_t nearest[group_rows];
+    int32_t nearest[group_rows] = {};
     for_element<T>(nullptr, mixture.floats.pack_floats, mixture.floats.pack_doubles)(
         rows.data(), row_count, depth, origin.data(), group.data());
     kernels.distances(group.data(), depth, centres.data(), count, distances.data());
-    kernels.nearest(distances.data(), count, least, nearest);
+    const uint64_t changed = kernels.nearest(distances.data(), count, least, nearest);
     for (size_t row = 0; row < row_count; ++row) {
       std::vector<double> expected(count);
       for (size_t centre = 0; centre < count; ++centre) {
@@ -33,6 +33,7 @@ TEST_CASE_TEMPLATE("nearest centres", T, float, double) {
       const auto best = std::min_element(expected.begin(), expected.end());
       CHECK_EQ(least[row], *best);
       CHECK_EQ(nearest[row], best - expected.begin());
+      CHECK_EQ((changed >> row & 1) == 1, nearest[row] != 0);
     }
   }
 }

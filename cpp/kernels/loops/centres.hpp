@@ -89,21 +89,42 @@ void group_distances(const T* group, size_t depth, const T* centres, size_t coun
 }
 
 template <class T>
-void nearest_centres(const T* __restrict distances, size_t count, T* __restrict least,
-                     int32_t* __restrict centres) {
-  for (size_t row = 0; row < group_rows; ++row) {
-    least[row] = distances[row];
-    centres[row] = 0;
-  }
-  for (size_t centre = 1; centre < count; ++centre) {
-#pragma omp simd
-    for (size_t row = 0; row < group_rows; ++row) {
-      const T distance = distances[centre * group_rows + row];
-      const int32_t label = distance < least[row] ? static_cast<int32_t>(centre) : 0;
-      centres[row] = greater(label, centres[row]);
-      least[row] = lesser(distance, least[row]);
+uint64_t nearest_centres(const T* distances, size_t count, T* least, int32_t* centres) {
+  constexpr size_t vectors = 4;  // at a time, so that no comparison waits for the last
+  alignas(64) T numbers[group_rows];
+  for (size_t row = 0; row < group_rows; row += vectors * lanes<T>) {
+    Vector<T> best[vectors];
+    Vector<T> chosen[vectors];
+    Vector<T> number{};
+    for (size_t v = 0; v < vectors; ++v) {
+      best[v] = load<Vector<T>>(distances + row + v * lanes<T>);
+      chosen[v] = number;
+    }
+    for (size_t centre = 1; centre < count; ++centre) {
+      number += 1;
+#pragma GCC unroll 4
+      for (size_t v = 0; v < vectors; ++v) {
+        const auto distance = load<Vector<T>>(distances + centre * group_rows + row + v * lanes<T>);
+        chosen[v] = distance < best[v] ? number : chosen[v];
+        best[v] = lesser(distance, best[v]);
+      }
+    }
+    for (size_t v = 0; v < vectors; ++v) {
+      store(least + row + v * lanes<T>, best[v]);
+      store(numbers + row + v * lanes<T>, chosen[v]);
     }
   }
+  alignas(64) int32_t found[group_rows];
+  for (size_t row = 0; row < group_rows; ++row) found[row] = static_cast<int32_t>(numbers[row]);
+  uint64_t changed = 0;
+#pragma GCC unroll 16
+  for (size_t row = 0; row < group_rows; row += lanes<int32_t>) {
+    const auto now = load<Vector<int32_t>>(found + row);
+    changed |= uint64_t{at_most(Vector<int32_t>{}, now == load<Vector<int32_t>>(centres + row))}
+               << row;
+    store(centres + row, now);
+  }
+  return changed;
 }
 
 }  // namespace
