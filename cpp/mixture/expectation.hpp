@@ -16,7 +16,7 @@ namespace fastdigits {
 
 class Expectation {
  public:
-  static constexpr size_t block_rows = 4 * group_rows;
+  static constexpr size_t block_rows = 8 * group_rows;
 
   // With no screen, every pair is evaluated.
   Expectation(const Components& components, const Screen* screen, const Samples& samples);

@@ -27,32 +27,25 @@ void pack_group(const In* rows, size_t count, size_t depth, const double* origin
     Wide centre[strip];
     for (size_t j = 0; j < size; ++j) centre[j] = static_cast<Wide>(origin[first + j]);
     for (size_t row = 0; row < group_rows; row += side) {
-      const In* in[side];
-      for (size_t i = 0; i < side; ++i) in[i] = rows + lesser(row + i, count - 1) * depth + first;
+      alignas(64) T centred[side][strip];
+      for (size_t i = 0; i < side; ++i) {
+        const In* in = rows + lesser(row + i, count - 1) * depth + first;
+        for (size_t j = 0; j < size; ++j) centred[i][j] = static_cast<T>(in[j] - centre[j]);
+      }
       T* out = group + (row / width * depth + first) * width + row % width;
-      const auto move_features = [&]<size_t Size>(size_t j,
-                                                  Count<Size>) __attribute__((always_inline)) {
-        typename VectorOf<T, Size * sizeof(T)>::Type tile[side];
+      size_t j = 0;
+      for (; j + lanes<T> <= size; j += lanes<T>) {
+        Vector<T> tile[side];
 #pragma GCC unroll 4
-        for (size_t i = 0; i < side; ++i) {
-          T differences[Size];
-#pragma omp simd
-          for (size_t at = 0; at < Size; ++at)
-            differences[at] = static_cast<T>(in[i][j + at] - centre[j + at]);
-          __builtin_memcpy(&tile[i], differences, sizeof differences);
-        }
+        for (size_t i = 0; i < side; ++i) tile[i] = load<Vector<T>>(centred[i] + j);
         transpose_tile(tile);
 #pragma GCC unroll 16
-        for (size_t i = 0; i < Size; ++i) {
-          __builtin_memcpy(out + (j + i) * width,
-                           reinterpret_cast<const char*>(&tile[i % side]) + i / side * 16, 16);
+        for (size_t i = 0; i < lanes<T>; ++i) {
+          __builtin_memcpy(out + (j + i) * width, reinterpret_cast<const char*>(&tile[i % side]) + i / side * 16, 16);
         }
-      };
-      size_t j = 0;
-      for (; j + lanes<T> <= size; j += lanes<T>) move_features(j, Count<lanes<T>>{});
-      for (; j + side <= size; j += side) move_features(j, Count<side>{});
+      }
       for (; j < size; ++j) {
-        for (size_t i = 0; i < side; ++i) out[j * width + i] = static_cast<T>(in[i][j] - centre[j]);
+        for (size_t i = 0; i < side; ++i) out[j * width + i] = centred[i][j];
       }
     }
   }

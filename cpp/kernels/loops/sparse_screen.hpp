@@ -46,6 +46,7 @@ template <size_t Vectors>
   for (size_t row = 0; row < count; ++row, sums += width) {
 #pragma GCC unroll 4
     for (size_t line = 0; line < 4; ++line, ahead += 64) __builtin_prefetch(ahead, 0, 2);
+    if (slab.nonzero[row] == 0) continue;
     Tile<FloatDot<float>, 1, Vectors> tile;
     tile.each([&](Floats& sum, size_t, size_t v) { sum = load<Floats>(sums + v * lanes<float>); });
     for (uint64_t left = slab.nonzero[row]; left != 0; left &= left - 1) {
