@@ -52,7 +52,7 @@ TABLES = {
 MODELS = {
     "KNeighborsClassifier": ("neighbors", {}, "predict"),
     "LogisticRegression": ("linear_model", {}, "predict_proba"),
-    "PCA": ("decomposition", {"n_components": 30}, "transform"),
+    "PCA": ("decomposition", {}, "transform"),
     "GaussianMixture": (
         "mixture",
         {"n_components": 20, "covariance_type": "diag", "random_state": 0},
@@ -75,6 +75,8 @@ def test_fit_and_use(race, data_path, name, table, contender):
         "fastdigits" if contender == "fastdigits" else f"sklearn.{module}"
     )
     X, y = load(table, data_path)
+    if name == "PCA":
+        parameters = {"n_components": min(30, X.shape[1] // 2)}
 
     def call():
         with warnings.catch_warnings():
