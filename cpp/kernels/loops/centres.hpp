@@ -41,7 +41,8 @@ void pack_group(const In* rows, size_t count, size_t depth, const double* origin
         transpose_tile(tile);
 #pragma GCC unroll 16
         for (size_t i = 0; i < lanes<T>; ++i) {
-          __builtin_memcpy(out + (j + i) * width, reinterpret_cast<const char*>(&tile[i % side]) + i / side * 16, 16);
+          __builtin_memcpy(out + (j + i) * width,
+                           reinterpret_cast<const char*>(&tile[i % side]) + i / side * 16, 16);
         }
       }
       for (; j < size; ++j) {
