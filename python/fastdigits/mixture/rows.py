@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastdigits import _core
-from fastdigits._arrays import Array, as_samples, kernel_rows, require_finite, row_chunks
+from fastdigits._arrays import Array, as_samples, kernel_rows, row_chunks
 from fastdigits.mixture.em import Mixture, Sums, chunk_sums
 
 
@@ -65,7 +65,8 @@ class Rows:
 
     def require_finite(self) -> None:
         """Raise, naming the row, if one holds NaN or infinity."""
-        require_finite(self.matrix)
+        for part, chunk in self._chunks():
+            as_samples(chunk, first_row=part.start)
 
     def take(self, indices: Array) -> Array:
         """Return some of the rows."""
