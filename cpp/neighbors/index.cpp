@@ -106,12 +106,10 @@ void search_tree(const Tree& tree, const Points& queries, const Points& referenc
                  const Deliver& deliver) {
   parallel_for(queries.size(), divide_up(1024, k), [&](Block block) {
     Measuring measuring{{queries, references}, references.space(), 1, false, {}};
-    std::vector<double> point(queries.features());
     for (size_t query = block.first; query < block.end(); ++query) {
       checkpoint();
-      queries.copy_point(query, point.data());
       Shortlist shortlist(query, k, measuring);
-      tree.search(point.data(), shortlist);
+      tree.search(queries, query, shortlist);
       deliver(query, shortlist.finish());
     }
   });

@@ -84,12 +84,10 @@ class Rehearsal {
 double rows_visited(const Tree& tree, const Points& references, size_t k) {
   Measuring measuring{{references, references}, references.space(), 1, false, {}};
   const std::vector<uint32_t> probes = spread_rows(references.size(), 8);
-  std::vector<double> point(references.features());
   size_t rows = 0;
   for (const uint32_t probe : probes) {
-    references.copy_point(probe, point.data());
     Shortlist shortlist(probe, k + 1, measuring);
-    rows += tree.search(point.data(), shortlist);
+    rows += tree.search(references, probe, shortlist);
   }
   return static_cast<double>(rows) / static_cast<double>(probes.size());
 }

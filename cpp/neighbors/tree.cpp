@@ -140,9 +140,11 @@ void Tree::join_boxes(size_t node) {
   }
 }
 
-size_t Tree::search(const double* query, Shortlist& shortlist) const {
-  return squared_ ? visit<true>(nodes_[0], query, shortlist)
-                  : visit<false>(nodes_[0], query, shortlist);
+size_t Tree::search(const Points& queries, size_t query, Shortlist& shortlist) const {
+  std::array<double, most_features> point{};
+  queries.copy_point(query, point.data());
+  return squared_ ? visit<true>(nodes_[0], point.data(), shortlist)
+                  : visit<false>(nodes_[0], point.data(), shortlist);
 }
 
 template <bool Squared>

@@ -16,7 +16,7 @@ class Tree {
 
   // Offers every row that may be within the shortlist's reach, nearer leaves first. Returns how
   // many rows it looked at.
-  size_t search(const double* query, Shortlist& shortlist) const;
+  size_t search(const Points& queries, size_t query, Shortlist& shortlist) const;
 
  private:
   static constexpr size_t most_leaf_rows = 32;
