@@ -34,6 +34,7 @@ struct Components {
   std::vector<double> log_weights;
   std::vector<double> log_peaks;  // log(density) at each mean
 
+  size_t padded_count() const { return round_up(count, kernels.dense_float.lanes); }
   const double* mean(size_t component) const { return &means[component * stride]; }
   const double* scale(size_t component) const { return &scales[component * stride]; }
   double log_joint_at_mean(size_t component) const {

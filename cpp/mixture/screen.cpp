@@ -53,8 +53,7 @@ ScreenPointer choose_screen(const Components& components, const Samples& samples
   if (components.count == 1 || std::isinf(components.log_tolerance) || rows < fewest_screened_rows)
     return nullptr;
   const auto count = static_cast<double>(components.count);
-  const auto width =
-      static_cast<double>(round_up(components.count, components.kernels.dense_float.lanes));
+  const auto width = static_cast<double>(components.padded_count());
   Background background = find_background(samples);
   const double sparse_pass = background_cost + sparse_cost * (1 - background.share) * width;
 

@@ -1,5 +1,5 @@
-// Rules out, from rough distances, components that do not matter to a row. A screen saves time and
-// changes no result: whatever it rules out, the tolerance would also have left out.
+// Rules out, from rough distances, components that do not matter to a row. Whatever it rules out,
+// the tolerance would also have left out: it changes no score, and a fit only in rounding.
 #pragma once
 
 #include <memory>
@@ -22,10 +22,7 @@ class Screen {
   void apply(size_t first, size_t count, Buffer<float>& scratch, uint64_t* masks) const;
 
  protected:
-  // The components, padded to whole vectors.
-  size_t width() const {
-    return round_up(components_.count, components_.kernels.dense_float.lanes);
-  }
+  size_t width() const { return components_.padded_count(); }
 
   // The true squared distance is within a factor `growth` of the rough one, give or take `fixed`
   // and `by_size` times the row's size.
