@@ -45,6 +45,15 @@ def test_a_kaggle_submission(run, digits):
     assert pd.read_csv("submission.csv").to_dict("list") == expected
 
 
+def test_a_dash_is_standard_output(run, digits):
+    run("train train.npz -o model.npz")
+    printed = run("predict model.npz test.npz -o -")
+    assert len(rows_of(printed)) == 100
+    assert not Path("-").exists()
+    run("predict model.npz test.npz -o ./-")
+    assert Path("-").read_text() == printed.stdout
+
+
 @pytest.mark.parametrize(
     "model", [*(n for n, r in MODELS.items() if not r.photographs), "pca-knn --standardize --lda"]
 )
@@ -161,6 +170,8 @@ def test_names_and_labels_stay_text_in_a_spreadsheet(run, write_folder):
         ("predict model.npz test.npz -o test.npz", "test.npz is one of the inputs"),
         ("predict model.npz test.npz -o ./model.npz", "model.npz is one of the inputs"),
         ("train train.npz -o train.npz", "train.npz is one of the inputs"),
+        ("train train.npz -o -", "cannot go to standard output"),
+        ("evaluate train.npz --report -", "cannot go to standard output"),
         ("train train.npz -k 401 -o model.npz", "400"),
         ("predict train.npz test.npz", "train.npz: it has no manifest"),
         ("predict missing.npz test.npz", "missing.npz: No such file"),

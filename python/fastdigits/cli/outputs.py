@@ -9,12 +9,17 @@ from fastdigits.datasets.layout import is_read_from
 
 
 class OutputFile(click.Path):
-    """A file that can be written."""
+    """A file that can be written. For a result that is `printable`, "-" gives None."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, printable: bool = False) -> None:
         super().__init__(dir_okay=False, readable=False, writable=True, path_type=Path)
+        self.printable = printable
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "-":
+            if not self.printable:
+                self.fail("This cannot go to standard output: name a file.", param, ctx)
+            return None
         if not Path(value).name or not Path(value).parent.is_dir():
             self.fail(f"There is no folder to hold {value!r}.", param, ctx)
         return super().convert(value, param, ctx)

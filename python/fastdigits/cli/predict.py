@@ -28,7 +28,9 @@ _FORMULA = re.compile(r"(?![+-][0-9]+(\.[0-9]+)?\Z)(\s*[=+\-@]|[\t\r])")
 @click.command(short_help="Label new samples with a saved model.")
 @click.argument("model_file", metavar="MODEL")
 @click.argument("sources", metavar="INPUT...", nargs=-1, required=True)
-@click.option("-o", "--output", type=OutputFile(), help="The CSV to write, if not printed.")
+@click.option(
+    "-o", "--output", type=OutputFile(printable=True), help="The CSV to write; - or none prints it."
+)
 @shared.keep_scale_option
 @shared.input_options
 def predict(model_file: str, output: Path | None, **options: Any) -> None:
