@@ -83,6 +83,15 @@ def test_a_wrong_gzip_checksum_is_noticed(tmp_path):
         fd.read_idx(tmp_path / "a")
 
 
+@pytest.mark.parametrize("stray", [b"\n", b"\r\n", b"<!-- served in 3 ms -->"])
+def test_zeros_after_gzip_data_are_padding_and_other_bytes_are_named(tmp_path, stray):
+    (path := tmp_path / "a").write_bytes(gzip.compress(FOUR_BYTES) + bytes(len(stray)))
+    assert fd.read_idx(path).tolist() == [[1, 2], [3, 4]]
+    path.write_bytes(gzip.compress(FOUR_BYTES) + stray)
+    with pytest.raises(ValueError, match="stray bytes, such as a newline"):
+        fd.read_idx(path)
+
+
 @pytest.mark.parametrize(("name", "cause"), [("cut-short", "cut short"), ("lfs-pointer", "LFS")])
 def test_damage_found_in_public_repositories(data_path, name, cause):
     with pytest.raises(ValueError, match=f"{name}.*{cause}"):

@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -23,6 +25,18 @@ def save(path, pixels, mode=None, **options):
 def test_modes(tmp_path, mode, suffix):
     path = save(tmp_path / f"a.{suffix}", DIGIT, mode)
     np.testing.assert_array_equal(open_picture(path), DIGIT, strict=True)
+
+
+@pytest.mark.parametrize("zoom", [1, 20])
+@pytest.mark.parametrize(
+    ("suffix", "compression"),
+    [*((s, None) for s in ("png", "jpg", "bmp", "gif", "tif", "webp", "pgm")), ("tif", "tiff_lzw")],
+)
+def test_gzipped_pictures(tmp_path, suffix, compression, zoom):
+    pixels = np.random.default_rng(0).integers(256, size=(28 * zoom, 28 * zoom), dtype=np.uint8)
+    plain = save(tmp_path / f"a.{suffix}", pixels, compression=compression)
+    (tmp_path / f"b.{suffix}.gz").write_bytes(gzip.compress(plain.read_bytes()))
+    np.testing.assert_array_equal(load_input(tmp_path).X, [open_picture(plain)] * 2)
 
 
 def test_sixteen_bits(tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import UnsupportedOperation
 from os import PathLike
 from pathlib import Path
 from typing import IO, cast
@@ -30,20 +31,29 @@ class DataError(ValueError):
         return "{}: {}".format(*self.args)
 
 
+class _Inflated(igzip.IGzipFile):
+    def fileno(self) -> int:
+        """Pillow would measure and read the compressed file through its descriptor."""
+        raise UnsupportedOperation
+
+
 @contextmanager
 def open_data(path: Source) -> Iterator[IO[bytes]]:
     """Open a file, gzipped or not whatever its name. A ValueError raised inside gains the path."""
     with Path(path).open("rb") as raw:
-        stream = igzip.open(raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
+        is_gzip = raw.peek(2).startswith(b"\x1f\x8b")
+        stream = _Inflated(fileobj=raw) if is_gzip else raw
+        # Whatever follows gzip data is taken for more of it, so stray bytes look like damage.
+        or_stray = ", or has stray bytes, such as a newline, after its gzip data" if is_gzip else ""
         try:
             _refuse_impostor(stream.peek(256))
             yield cast("IO[bytes]", stream)
         except DataError:
             raise
         except EOFError as error:
-            raise DataError(path, "the file is cut short (truncated)") from error
+            raise DataError(path, f"the file is cut short (truncated){or_stray}") from error
         except (igzip.BadGzipFile, isal_zlib.error) as error:
-            raise DataError(path, f"the compressed data is damaged ({error})") from error
+            raise DataError(path, f"the file is damaged{or_stray} ({error})") from error
         except ValueError as error:
             raise DataError(path, str(error)) from error
 

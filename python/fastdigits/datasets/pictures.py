@@ -59,8 +59,8 @@ def open_picture(picture: "Source | Image | ArrayLike", *, grey: bool = False) -
 
 
 def is_picture(path: Path) -> bool:
-    """Tell whether a file is named like a picture."""
-    return path.suffix.lower() in _SUFFIXES
+    """Tell whether a file is named like a picture, gzipped or not."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix in _SUFFIXES
 
 
 def _decode(path: Source) -> "Image":
