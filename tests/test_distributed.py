@@ -61,7 +61,7 @@ def fatal_once(array, log, reading):
         return block
 
     last = array.numblocks[0] - 1
-    return array.map_blocks(read, meta=array._meta)
+    return array.map_blocks(read, meta=np.empty((0, 0)))
 
 
 @pytest.mark.parametrize("metric", ["l2", "l1", "cosine"])

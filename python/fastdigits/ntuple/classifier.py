@@ -1,14 +1,14 @@
 """The scikit-learn estimator."""
 
 from collections.abc import Iterator, Sequence
+from math import inf, isfinite
 from numbers import Integral, Real
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval, StrOptions
 
 from fastdigits import _core
 from fastdigits._arrays import CHUNK_VALUES, Array, as_samples, require_finite, row_chunks
@@ -85,19 +85,6 @@ class NTupleClassifier(ClassifierMixin, BaseEstimator):
     ['high']
     """
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_tuples": [Interval(Integral, 1, _core.NTUPLE_MOST_TUPLES, closed="both"), None],
-        "tuple_size": [Interval(Integral, 1, 256, closed="both"), None],
-        "rule": [StrOptions(set(_DEFAULTS))],
-        "n_epochs": [Interval(Integral, 1, None, closed="left"), None],
-        "margin": [Interval(Real, 0, 1 << 16, closed="right")],
-        "threshold": [Interval(Real, None, None, closed="neither"), None],
-        "window": [Interval(Integral, 0, None, closed="left"), None],
-        "image_shape": ["array-like", None],
-        "shuffle": ["boolean"],
-        "random_state": ["random_state"],
-        "verbose": ["verbose"],
-    }
     _fitted_shapes: ClassVar[dict[str, tuple[str | int, ...]]] = {
         "classes_": ("classes",),
         "features_": ("tuples", "bits"),
@@ -138,7 +125,7 @@ class NTupleClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> "NTupleClassifier":
         """Draw new tuples and train their tables."""
-        self._validate_params()
+        self._check_parameters()
         return self._start(X, y, None, self.n_epochs or _DEFAULTS[self.rule].n_epochs)
 
     def partial_fit(
@@ -149,7 +136,7 @@ class NTupleClassifier(ClassifierMixin, BaseEstimator):
         The first call needs `classes`, every label that will occur. It draws the tuples and
         thresholds from its own samples, so they should be typical.
         """
-        self._validate_params()
+        self._check_parameters()
         if not hasattr(self, "classes_"):
             if classes is None:
                 raise ValueError("classes must be passed on the first call to partial_fit")
@@ -175,6 +162,25 @@ class NTupleClassifier(ClassifierMixin, BaseEstimator):
         """
         scores = np.concatenate(list(self._scores(X))) / len(self.features_)
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def _check_parameters(self) -> None:
+        for name, low, high in [
+            ("n_tuples", 1, _core.NTUPLE_MOST_TUPLES),
+            ("tuple_size", 1, 256),
+            ("n_epochs", 1, inf),
+            ("window", 0, inf),
+        ]:
+            value = getattr(self, name)
+            if not (value is None or (isinstance(value, Integral) and low <= int(value) <= high)):
+                raise ValueError(f"{name} must be an integer from {low} to {high}, not {value!r}")
+        for name, choices in [("rule", tuple(_DEFAULTS)), ("shuffle", (True, False))]:
+            if (value := getattr(self, name)) not in choices:
+                raise ValueError(f"{name} must be one of {choices}, not {value!r}")
+        if not (isinstance(self.margin, Real) and 0 < self.margin <= 65536):
+            raise ValueError(f"margin must be above 0 and at most 65536, not {self.margin!r}")
+        threshold = self.threshold
+        if not (threshold is None or (isinstance(threshold, Real) and isfinite(threshold))):
+            raise ValueError(f"threshold must be a finite number, not {threshold!r}")
 
     def _start(
         self, X: ArrayLike, y: ArrayLike, classes: Array | None, epochs: int
