@@ -39,6 +39,12 @@ def test_gzipped_pictures(tmp_path, suffix, compression, zoom):
     np.testing.assert_array_equal(load_input(tmp_path).X, [open_picture(plain)] * 2)
 
 
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP"])
+def test_a_picture_with_no_suffix(tmp_path, kind):
+    path = save(tmp_path / "download", DIGIT, format=kind)
+    np.testing.assert_array_equal(load_input(path).X, [open_picture(path)])
+
+
 def test_sixteen_bits(tmp_path):
     path = save(tmp_path / "a.png", DIGIT.astype(np.uint16) * 257)
     np.testing.assert_array_equal(open_picture(path), DIGIT, strict=True)

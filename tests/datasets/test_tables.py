@@ -1,3 +1,4 @@
+import bz2
 import csv
 import gzip
 
@@ -235,6 +236,7 @@ FAULTS = {
     "first or last": plain(FIRST.assign(label=0), header=False),
     "no rows": text(HEADER),
     "CSV UTF-8": text(HEADER, *LINES).encode("utf-16"),
+    "unpack an archive": bz2.compress(text(*LINES).encode()),
     "cut short": gzip.compress(text(*LINES).encode())[:-20],
     "web page": "<html><body>1,2,3",
 }

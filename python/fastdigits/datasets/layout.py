@@ -20,11 +20,11 @@ _SAMPLE_WORDS = {"image", "images", "img", "imgs", "x", "data", "features", "pix
 _IDX_WORDS = {"idx", "idx1", "idx2", "idx3", "idx4", "ubyte"}
 _FORMAT_WORDS = _IDX_WORDS | {"int", "npy", "npz", "csv", "tsv", "txt", "dat", "data"}
 _MAGIC = {
-    b"\0\0": "idx",
-    b"\x93NUMPY": "npy",
-    b"PK\x03\x04": "npz",
-    b"\x89PNG": "picture",
-    b"\xff\xd8\xff": "picture",
+    "idx": rb"\0\0",
+    "npy": rb"\x93NUMPY",
+    "npz": rb"PK\x03\x04",
+    # PNM is missing because a table could start as it does.
+    "picture": rb"(?s)\x89PNG|\xff\xd8\xff|BM....\0\0|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP",
 }
 
 
@@ -62,9 +62,9 @@ def format_of(path: Path) -> str:
     if is_picture(path):
         return "picture"
     with open_data(path) as stream:
-        head = stream.read(8)
+        head = stream.read(12)
     by_name = "idx" if "ubyte" in path.name or path.suffix == ".idx" else "table"
-    return next((name for magic, name in _MAGIC.items() if head.startswith(magic)), by_name)
+    return next((name for name, magic in _MAGIC.items() if re.match(magic, head)), by_name)
 
 
 def split_of(name: str) -> str:

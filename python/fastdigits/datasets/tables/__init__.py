@@ -82,4 +82,6 @@ def _lines(path: Path) -> Iterator[Iterator[Line]]:
         try:
             yield numbered_lines(text)
         except UnicodeError:
-            raise ValueError("not UTF-8 text, nor a known format: save it as CSV UTF-8") from None
+            raise ValueError(
+                "not UTF-8 text, nor a known format: unpack an archive, or save as CSV UTF-8"
+            ) from None
