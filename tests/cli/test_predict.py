@@ -34,15 +34,16 @@ def on_paper(image):
     return page
 
 
-def test_a_kaggle_submission(run, digits):
+@pytest.mark.parametrize("submission", ["submission.csv", "submission.csv.gz"])
+def test_a_kaggle_submission(run, digits, submission):
     X, y, X_test, _ = digits
     train = pd.DataFrame(X.reshape(-1, 784)).add_prefix("pixel")
     pd.concat([pd.Series(y, name="label"), train], axis=1).to_csv("train.csv", index=False)
     pd.DataFrame(X_test.reshape(-1, 784), columns=train.columns).to_csv("test.csv", index=False)
     assert "400 samples" in run("train train.csv -o model.npz").stderr
-    assert run("predict model.npz test.csv -o submission.csv").stdout == ""
+    assert run("predict model.npz test.csv -o", submission).stdout == ""
     expected = {"ImageId": list(range(1, 101)), "Label": fd.knn_predict(X_test, X, y).tolist()}
-    assert pd.read_csv("submission.csv").to_dict("list") == expected
+    assert pd.read_csv(submission).to_dict("list") == expected
 
 
 def test_a_dash_is_standard_output(run, digits):
@@ -172,6 +173,7 @@ def test_names_and_labels_stay_text_in_a_spreadsheet(run, write_folder):
         ("train train.npz -o train.npz", "train.npz is one of the inputs"),
         ("train train.npz -o -", "cannot go to standard output"),
         ("evaluate train.npz --report -", "cannot go to standard output"),
+        ("train train.npz -o models/", "not the name of a file"),
         ("train train.npz -k 401 -o model.npz", "400"),
         ("predict train.npz test.npz", "train.npz: it has no manifest"),
         ("predict missing.npz test.npz", "missing.npz: No such file"),

@@ -20,7 +20,9 @@ class OutputFile(click.Path):
             if not self.printable:
                 self.fail("This cannot go to standard output: name a file.", param, ctx)
             return None
-        if not Path(value).name or not Path(value).parent.is_dir():
+        if not Path(value).name or value.endswith("/"):
+            self.fail(f"{value!r} is not the name of a file.", param, ctx)
+        if not Path(value).parent.is_dir():
             self.fail(f"There is no folder to hold {value!r}.", param, ctx)
         return super().convert(value, param, ctx)
 

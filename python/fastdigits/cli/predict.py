@@ -1,6 +1,7 @@
 """``fastdigits predict``"""
 
 import csv
+import gzip
 import io
 import re
 import warnings
@@ -59,7 +60,7 @@ def predict(model_file: str, output: Path | None, **options: Any) -> None:
     table = _as_csv(_identifiers(parts, options["sources"]), predicted.tolist())
     if output:
         with replacing(output) as file:
-            file.write(table)
+            file.write(gzip.compress(table, mtime=0) if output.suffix.lower() == ".gz" else table)
         say(f"Wrote {len(predicted):,} predictions to {output}")
     else:
         click.echo(table, nl=False)
