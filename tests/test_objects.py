@@ -182,7 +182,7 @@ def test_bad_input_is_named_and_leaves_the_model_as_it_was(marks, tmp_path, monk
         with pytest.raises(ValueError, match=r"pass \[image\]"):
             model.predict(single)
     (tmp_path / "note.jpg").write_text("not a picture")
-    with pytest.raises((OSError, ValueError), match=r"note\.jpg"):
+    with pytest.raises(ValueError, match=r"note\.jpg"):
         model.fit([X[0], tmp_path / "note.jpg"], [0, 1])
     with pytest.raises(ValueError, match="2 classes or more"):
         model.fit(X[:3], y[:3])
