@@ -14,7 +14,6 @@
 #include "kernels/mixture.hpp"
 #include "kernels/ntuple.hpp"
 #include "kernels/panel_distances.hpp"
-#include "kernels/quadratic.hpp"
 #include "kernels/rows.hpp"
 #include "kernels/scan.hpp"
 
@@ -26,7 +25,6 @@ struct Kernels {
   DenseKernels<double> dense_double;
   ByteProductKernels byte_product;
   GradientKernels gradients;
-  QuadraticKernels quadratic;
   NTupleKernels ntuple;
   MixtureKernels mixture;
   RowKernels<uint8_t> byte_rows;

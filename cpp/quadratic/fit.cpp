@@ -2,10 +2,8 @@
 #include <numeric>
 #include <random>
 
-#include "base/buffer.hpp"
 #include "base/parallel.hpp"
-#include "kernels/kernels.hpp"
-#include "quadratic/quadratic.hpp"
+#include "quadratic/form.hpp"
 
 namespace fastdigits {
 namespace {
@@ -15,7 +13,6 @@ constexpr size_t rounds = 2;
 constexpr size_t most_sweeps_per_round = 100;
 
 struct Problem {
-  const QuadraticKernels& kernels;
   MatrixView<const float> rows;
   std::span<const int64_t> labels;
   std::vector<float> self_products;  // the kernel's diagonal
@@ -28,8 +25,7 @@ class Machine {
   Machine(const Problem& problem, size_t label)
       : problem_(problem),
         label_(static_cast<int64_t>(label)),
-        lanes_(problem.kernels.lanes),
-        blocks_(triangle_size(problem.rows.columns / lanes_) * lanes_ * lanes_, 0),
+        form_(problem.rows),
         multipliers_(problem.rows.rows) {}
 
   void fit() {
@@ -44,42 +40,38 @@ class Machine {
     }
   }
 
-  void write(float* form) const {
-    for (size_t i = 0; i < problem_.rows.columns; ++i) {
-      for (size_t j = 0; j <= i; ++j) {
-        const size_t block = triangle_size(i / lanes_) + j / lanes_;
-        *form++ =
-            blocks_[(block * lanes_ + i % lanes_) * lanes_ + j % lanes_] * (j < i ? 2.0F : 1.0F);
-      }
-    }
-  }
+  void write(float* coefficients) const { form_.write(coefficients); }
 
  private:
   // Optimises each active row's multiplier in turn, and sets aside the rows that clear the margin
   // by `slack`. Returns the root mean square of the gradients that it acted on.
   double sweep(double slack) {
-    const auto& [kernels, rows, labels, self_products, ridge, tolerance] = problem_;
+    const auto& [rows, labels, self_products, ridge, tolerance] = problem_;
+    constexpr size_t batch_rows = QuadraticForm::batch_rows;
     double squares = 0;
     double changes = 0;
     size_t kept = 0;
-    for (size_t position = 0; position < active_.size(); ++position) {
-      if (position % 4096 == 0) checkpoint();
-      if (position + 1 < active_.size()) prefetch(active_[position + 1]);
-      const size_t row = active_[position];
-      const double sign = labels[row] == label_ ? 1 : -1;
-      double& multiplier = multipliers_[row];
-      const double margin = sign * kernels.evaluate(blocks_.data(), rows.row(row), rows.columns);
-      const double gradient = margin - 1 + ridge * multiplier;
-      const double curvature = self_products[row] + ridge;
-      const double step = std::max(-multiplier, -gradient / curvature);
-      if (step != 0) {
-        kernels.add_outer(blocks_.data(), rows.row(row), rows.columns,
-                          static_cast<float>(sign * step));
-        multiplier += step;
-        squares += step * curvature * step * curvature;
-        ++changes;
+    for (size_t first = 0; first < active_.size(); first += batch_rows) {
+      pacer_.add_work(batch_rows * triangle_size(rows.columns) / 16);
+      const size_t count = std::min(batch_rows, active_.size() - first);
+      form_.start_batch({&active_[first], count});
+      for (size_t i = 0; i < count; ++i) {
+        if (first + i + batch_rows < active_.size()) prefetch(active_[first + i + batch_rows]);
+        const size_t row = active_[first + i];
+        const double sign = labels[row] == label_ ? 1 : -1;
+        double& multiplier = multipliers_[row];
+        const double gradient = sign * form_.value(i) - 1 + ridge * multiplier;
+        const double curvature = self_products[row] + ridge;
+        const double step = std::max(-multiplier, -gradient / curvature);
+        if (step != 0) {
+          form_.add(i, static_cast<float>(sign * step));
+          multiplier += step;
+          squares += step * curvature * step * curvature;
+          ++changes;
+        }
+        if (multiplier > 0 || gradient < slack) active_[kept++] = row;
       }
-      if (multiplier > 0 || gradient < slack) active_[kept++] = row;
+      form_.finish_batch();
     }
     active_.resize(kept);
     return std::sqrt(squares / std::max(changes, 1.0));
@@ -87,9 +79,7 @@ class Machine {
 
   // Rows come in random order, which the hardware cannot foresee.
   [[gnu::always_inline]] void prefetch(size_t row) const {
-    const float* values = problem_.rows.row(row);
-    for (size_t i = 0; i < problem_.rows.columns; i += quadratic_step)
-      __builtin_prefetch(values + i);
+    problem_.rows.prefetch(row);
     __builtin_prefetch(&problem_.labels[row]);
     __builtin_prefetch(&problem_.self_products[row]);
     __builtin_prefetch(&multipliers_[row]);
@@ -97,8 +87,8 @@ class Machine {
 
   const Problem& problem_;
   int64_t label_;
-  size_t lanes_;
-  Buffer<float> blocks_;
+  QuadraticForm form_;
+  Pacer pacer_;
   std::vector<double> multipliers_;
   std::vector<size_t> active_;
 };
@@ -107,8 +97,7 @@ class Machine {
 
 void fit_quadratic(MatrixView<const float> rows, std::span<const int64_t> labels, double cost,
                    double tolerance, MatrixView<float> forms) {
-  Problem problem{active_kernels().quadratic,    rows,       labels,
-                  std::vector<float>(rows.rows), 0.5 / cost, tolerance};
+  Problem problem{rows, labels, std::vector<float>(rows.rows), 0.5 / cost, tolerance};
   parallel_for(rows.rows, 4096, [&](Block block) {
     for (size_t row = block.first; row < block.end(); ++row) {
       const float* x = rows.row(row);

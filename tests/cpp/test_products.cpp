@@ -130,21 +130,4 @@ TEST_CASE("byte product") {
   check_byte_product(brightest, brightest, max_byte_product_depth);
 }
 
-TEST_CASE("quadratic form") {
-  const QuadraticKernels& kernels = active_kernels().quadratic;
-  Random random;
-  for (size_t side = 1; side <= 3; ++side) {
-    const size_t size = side * kernels.lanes;
-    std::vector<float> blocks(side * (side + 1) / 2 * kernels.lanes * kernels.lanes);
-    const auto x = random.whole<float>(size, -3, 3);
-    double expected = 0;
-    for (const float weight : {2.0F, -3.0F}) {
-      const auto y = random.whole<float>(size, -3, 3);
-      kernels.add_outer(blocks.data(), y.data(), size, weight);
-      expected += weight * power(sum_of(size, [&](size_t i) { return x[i] * y[i]; }), true);
-    }
-    CHECK_EQ(kernels.evaluate(blocks.data(), x.data(), size), expected);
-  }
-}
-
 }  // namespace fastdigits

@@ -6,7 +6,6 @@
 #include "kernels/loops/mixture.hpp"
 #include "kernels/loops/ntuple.hpp"
 #include "kernels/loops/panel_distances.hpp"
-#include "kernels/loops/quadratic.hpp"
 #include "kernels/loops/rows.hpp"
 #include "kernels/loops/scan.hpp"
 
@@ -18,7 +17,6 @@ extern constinit const Kernels FASTDIGITS_ISA_TABLE{
     .dense_double = dense_kernels<double>,
     .byte_product = byte_product_kernels,
     .gradients = gradient_kernels,
-    .quadratic = quadratic_kernels,
     .ntuple = ntuple_kernels,
     .mixture = mixture_kernels,
     .byte_rows = row_kernels<uint8_t>,

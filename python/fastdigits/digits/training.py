@@ -42,10 +42,12 @@ class View:
         """Fit without the `held_out` rows and return their scores; note rows inside a margin."""
         points, codes = np.delete(self.points, held_out, axis=0), np.delete(self.codes, held_out)
         forms = _core.fit_quadratic(points, codes, self.classes, cost, _TOLERANCE)
-        for chunk in row_chunks(len(self.points), 8 * self.classes):
-            scores = _core.score_quadratic(self.points[chunk], forms)
-            margins = np.where(self.codes[chunk, None] == np.arange(self.classes), scores, -scores)
-            self.near_boundary[chunk] |= (margins < 1).any(axis=1)
+        clear = np.flatnonzero(~self.near_boundary)
+        for chunk in row_chunks(len(clear), max(8 * self.classes, 16 * COORDINATES)):
+            rows = clear[chunk]
+            scores = _core.score_quadratic(self.points[rows], forms)
+            margins = np.where(self.codes[rows, None] == np.arange(self.classes), scores, -scores)
+            self.near_boundary[rows] = (margins < 1).any(axis=1)
         return _core.score_quadratic(self.points[held_out], forms)
 
     def fit(self, cost: float) -> Array:
