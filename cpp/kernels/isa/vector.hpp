@@ -17,16 +17,20 @@ struct VectorOf {
   typedef T Type __attribute__((vector_size(Bytes)));  // NOLINT(modernize-use-using)
 };
 
+// memcpy would do, but GCC then keeps an integer copy of each float vector, and spills a full tile.
+template <class V>
+struct [[gnu::packed, gnu::may_alias]] Unaligned {
+  V value;
+};
+
 template <class V>
 [[gnu::always_inline]] inline V load(const void* source) {
-  V value;
-  __builtin_memcpy(&value, source, sizeof value);
-  return value;
+  return static_cast<const Unaligned<V>*>(source)->value;
 }
 
 template <class V>
 [[gnu::always_inline]] inline void store(void* target, V value) {
-  __builtin_memcpy(target, &value, sizeof value);
+  static_cast<Unaligned<V>*>(target)->value = value;
 }
 
 template <class V, class T>
