@@ -12,7 +12,7 @@ import knn_oracle as oracle
 from fastdigits import _core
 
 METRICS = ["l2", "l1", "cosine"]
-FILTERS = [_core.Route.all_features, _core.Route.sketch]
+FILTERS = [_core.Route.all_features, _core.Route.sketch, _core.Route.products]
 THREADS = ThreadpoolController()
 seeded = settings(
     derandomize=True,
@@ -64,6 +64,8 @@ KINDS = {
     "nearly bytes": mixed_with_bytes,
     "huge": lambda r, n, d: low_rank(r, n, d) * 1e200,
     "tiny": lambda r, n, d: low_rank(r, n, d) * 1e-200,
+    "overflowing float32": lambda r, n, d: low_rank(r, n, d) * 10.0 ** r.uniform(16, 21, (n, 1)),
+    "underflowing float32": lambda r, n, d: low_rank(r, n, d) * 10.0 ** r.uniform(-24, -14),
     "subnormal": lambda r, n, d: low_rank(r, n, d) * 1e-322,
     "the whole range": lambda r, n, d: (2 * r.random((n, d)) - 1) * 1.7e308,
     "every magnitude": lambda r, n, d: low_rank(r, n, d) * 10.0 ** r.integers(-300, 300, (n, 1)),
@@ -106,8 +108,9 @@ def test_queries_that_defeat_the_filter_are_measured_plainly(metric, threads):
     expected = oracle.nearest(fd.pairwise_distances(queries, references, metric), 4)
     with THREADS.limit(limits=threads, user_api="openmp"):
         for count in (2, 100):
-            found = search(queries[:count], references, 4, metric, _core.Route.all_features)
-            assert_same(found, [part[:count] for part in expected])
+            for route in FILTERS:
+                found = search(queries[:count], references, 4, metric, route)
+                assert_same(found, [part[:count] for part in expected])
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -174,6 +177,11 @@ def nearly_parallel(r, d):
     return np.split(np.c_[np.full(700, 0.5), 1e-170 * r.random((700, d))], [660])
 
 
+def in_distant_clusters(r, d):
+    """No centre suits both, so a matrix product cancels down to its last few bits."""
+    return np.split(r.choice([-1.0, 1.0], (340, 1)) + 1e-3 * r.random((340, d)), [300])
+
+
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize(
     "make",
@@ -184,6 +192,7 @@ def nearly_parallel(r, d):
         off_the_grid,
         parallel,
         nearly_parallel,
+        in_distant_clusters,
     ],
 )
 def test_bounds_hold_where_they_are_tight(isa, make, metric):
@@ -251,7 +260,7 @@ def test_rows_long_enough_to_overflow_32_bits(isa, metric, route, d):
 
 @pytest.mark.parametrize("metric", METRICS)
 @pytest.mark.parametrize("threads", [1, 2, 7])
-@pytest.mark.parametrize("route", [_core.Route.plain, _core.Route.all_features])
+@pytest.mark.parametrize("route", [_core.Route.plain, *FILTERS])
 def test_few_queries_share_out_the_references(metric, threads, route):
     references = np.random.default_rng(0).integers(0, 2, (40000, 128), np.uint8)
     queries = references[:3].copy()

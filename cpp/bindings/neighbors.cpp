@@ -78,6 +78,7 @@ void bind_neighbors(py::module_& module) {
       .value("tree", Route::tree)
       .value("all_features", Route::all_features)
       .value("sketch", Route::sketch)
+      .value("products", Route::products)
       .finalize();
   py::class_<BoundIndex>(module, "Index").def("search", search);
   module.def("build_index", build);

@@ -25,9 +25,10 @@ struct RowKernels {
     // Sums over point - row * scale.
     double (*difference)(const double* point, const T* row, double scale, std::size_t size);
 
-    // The same sums for points_per_tile consecutive points, which share the reading of the row.
-    void (*differences)(const double* points, const T* row, double scale, std::size_t size,
-                        double* sums);
+    // The same sums for up to points_per_tile consecutive points, which share the reading of the
+    // row. Meanwhile the row at `upcoming` is fetched into cache.
+    void (*differences)(const double* points, std::size_t count, const T* row, double scale,
+                        std::size_t size, const T* upcoming, double* sums);
 
     // codes = (row * scale - origin) * steps_per_unit, clipped to 0..255 and rounded.
     QuantisingError (*quantise)(const T* row, double scale, const double* origin,
@@ -35,6 +36,9 @@ struct RowKernels {
   };
   InMetric l2;
   InMetric l1;
+
+  // out = row * scale - centre, rounded to float32 once it is taken. Returns its squared norm.
+  double (*centre)(const T* row, double scale, const double* centre, std::size_t size, float* out);
 
   bool (*all_finite)(const T* values, std::size_t size);
 

@@ -18,14 +18,17 @@ std::span<const double> ExactDistances::measure(size_t query, std::span<const ui
 void ExactDistances::measure_each(size_t first_query, size_t end_query,
                                   std::span<const uint32_t> rows,
                                   const std::function<void(size_t, std::span<const double>)>& use) {
-  size_t query = first_query;
-  for (; !all_bytes() && query + points_per_tile <= end_query; query += points_per_tile) {
-    measure_points(query, points_per_tile, rows);
-    for (size_t i = 0; i < points_per_tile; ++i) {
+  if (all_bytes()) {
+    for (size_t query = first_query; query < end_query; ++query) use(query, measure(query, rows));
+    return;
+  }
+  for (size_t query = first_query; query < end_query; query += points_per_tile) {
+    const size_t count = std::min(points_per_tile, end_query - query);
+    measure_points(query, count, rows);
+    for (size_t i = 0; i < count; ++i) {
       use(query + i, std::span(distances_).subspan(i * rows.size(), rows.size()));
     }
   }
-  for (; query < end_query; ++query) use(query, measure(query, rows));
 }
 
 void ExactDistances::measure_bytes(size_t query, std::span<const uint32_t> rows) {
@@ -42,25 +45,22 @@ void ExactDistances::measure_bytes(size_t query, std::span<const uint32_t> rows)
   }
 }
 
-// `count` is 1 or points_per_tile.
 void ExactDistances::measure_points(size_t first_query, size_t count,
                                     std::span<const uint32_t> rows) {
   const size_t size = features();
   pacer_.add_work(count * rows.size() * size);
   distances_.resize(count * rows.size());
   points_.resize(count * size);
+  for (const uint32_t row : rows.first(std::min<size_t>(rows.size(), 2)))
+    std::visit([&](const auto& view) { view.prefetch(row); }, references_.samples());
   for (size_t j = 0; j < count; ++j) queries_.copy_point(first_query + j, &points_[j * size]);
   for (size_t i = 0; i < rows.size(); ++i) {
-    if (i + 1 < rows.size() && rows[i + 1] != rows[i] + 1) {
-      std::visit([&](const auto& view) { view.prefetch(rows[i + 1]); }, references_.samples());
-    }
     std::array<double, points_per_tile> sums{};
     references_.with_point(rows[i], [&]<class T>(const T* values, double scale) {
-      if (count == 1) {
-        sums[0] = space_.rows<T>().difference(points_.data(), values, scale, size);
-      } else {
-        space_.rows<T>().differences(points_.data(), values, scale, size, sums.data());
-      }
+      const auto* view = std::get_if<MatrixView<const T>>(&references_.samples());
+      const T* upcoming = view != nullptr && i + 2 < rows.size() ? view->row(rows[i + 2]) : values;
+      space_.rows<T>().differences(points_.data(), count, values, scale, size, upcoming,
+                                   sums.data());
     });
     for (size_t j = 0; j < count; ++j) {
       const double distance = from_sum(sums[j], first_query + j, rows[i]);
@@ -73,6 +73,15 @@ void ExactDistances::measure_points(size_t first_query, size_t count,
 
 void ExactDistances::from_sums(std::span<const double> sums, size_t query, size_t first_row,
                                double* out) {
+  if (space_.metric == Metric::l2) {  // roots are much quicker in a loop without branches
+    double unusual = 0;
+#pragma omp simd reduction(+ : unusual)
+    for (size_t i = 0; i < sums.size(); ++i) {
+      out[i] = std::sqrt(sums[i]);
+      unusual += sums[i] >= tiny_sum && sums[i] <= huge_sum ? 0.0 : 1.0;
+    }
+    if (unusual == 0) return;
+  }
   for (size_t i = 0; i < sums.size(); ++i) out[i] = from_sum(sums[i], query, first_row + i);
 }
 

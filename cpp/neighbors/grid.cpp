@@ -22,25 +22,6 @@ void for_each_point(const Points& points, const std::vector<uint32_t>& rows, con
   }
 }
 
-// A centre that a few wild rows cannot move: for each feature, the median of three medians of
-// three.
-std::vector<double> robust_centre(const Points& points) {
-  const auto median = [](double a, double b, double c) {
-    return std::max(std::min(a, b), std::min(std::max(a, b), c));
-  };
-  const std::vector<uint32_t> rows = spread_rows(points.size(), 9, 1);
-  std::vector<std::vector<double>> sample;
-  for_each_point(points, rows, [&](size_t, const auto& point) { sample.push_back(point); });
-  std::vector<double> centre = sample[0];
-  for (size_t j = 0; rows.size() == 9 && j < centre.size(); ++j) {
-    const auto of = [&](size_t i) {
-      return median(sample[i][j], sample[i + 3][j], sample[i + 6][j]);
-    };
-    centre[j] = median(of(0), of(1), of(2));
-  }
-  return centre;
-}
-
 // A sample of the rows, without those that stray much further from the centre than most.
 std::vector<uint32_t> ordinary_rows(const Points& points, const std::vector<double>& centre) {
   const std::vector<uint32_t> rows = spread_rows(points.size(), sample_size(points.size(), 512));

@@ -1,30 +1,27 @@
 #include "neighbors/index.hpp"
 
 #include <mutex>
-#include <numeric>
 
 #include "base/parallel.hpp"
-#include "neighbors/batch_search.hpp"
-#include "neighbors/distance.hpp"
+#include "neighbors/unprepared.hpp"
 
 namespace fastdigits {
 namespace {
 
 // Threads get batches of queries when there are many, and shares of the references when few.
 struct Division {
-  Division(size_t queries, size_t k, size_t bytes_per_query) {
-    const size_t threads = thread_count();
-    const size_t largest = std::clamp<size_t>((size_t{1} << 16) / k, 12, 144);
-    batch_size = std::min(largest, round_up(divide_up(queries, 2 * threads), 12));
-    batches = divide_up(queries, batch_size);
-    const size_t worthwhile = 1 + queries * bytes_per_query / (size_t{1} << 22);
-    shares = std::min(divide_up(threads, batches), worthwhile);
-  }
+  Division(size_t queries, size_t batch_size, size_t bytes_per_query)
+      : batch_size(batch_size),
+        batches(divide_up(queries, batch_size)),
+        shares(std::min(divide_up(thread_count(), batches),
+                        1 + queries * bytes_per_query / (size_t{1} << 22))) {}
 
   size_t batch_size;
   size_t batches;
   size_t shares;
 };
+
+size_t largest_batch(size_t k) { return std::clamp<size_t>((size_t{1} << 16) / k, 12, 144); }
 
 // Takes one query's neighbours, on any thread.
 using Deliver = std::function<void(size_t, const NeighborList&)>;
@@ -61,41 +58,22 @@ void run(const Division& division, const Search& search, const Use& use) {
   for (size_t batch = 0; shares > 1 && batch < division.batches; ++batch) merge(batch);
 }
 
-// Each block of references meets all the queries of the batch while it is in cache.
-std::vector<NeighborList> measure_every_pair(const Points& queries, size_t first_query,
-                                             size_t query_count, const Points& references, size_t k,
-                                             Share share) {
-  ExactDistances exact(queries, references);
-  std::vector<TopK> nearest(query_count, TopK(k));
-  const size_t block = rows_per_pass(references.features());
-  std::vector<uint32_t> rows;
-  NeighborList measured;
-  for (size_t first = share.index * block; first < references.size();
-       first += share.count * block) {
-    rows.resize(std::min(block, references.size() - first));
-    std::iota(rows.begin(), rows.end(), first);
-    measured.resize(rows.size());
-    exact.measure_each(first_query, first_query + query_count, rows,
-                       [&](size_t query, std::span<const double> distances) {
-                         for (size_t i = 0; i < rows.size(); ++i)
-                           measured[i] = {distances[i], rows[i]};
-                         nearest[query - first_query].offer(measured);
-                       });
-  }
-  std::vector<NeighborList> found(query_count);
-  std::ranges::transform(nearest, found.begin(), &TopK::take_sorted);
-  return found;
-}
-
-void search_plainly(const Points& queries, const Points& references, size_t k,
-                    const Deliver& deliver) {
-  const Division division(queries.size(), k, 8 * references.size() * references.features());
+void search_unprepared(decltype(measure_every_pair) search, const Points& queries,
+                       const Points& references, size_t k, const Deliver& deliver) {
+  // Each batch reads all the references, and each share measures its own k of them.
+  const size_t fewest = std::min({references.size() / (32 * k) + 3, largest_batch(k) / 3});
+  const size_t batches =
+      std::min(round_up(divide_up(queries.size(), largest_batch(k)), thread_count()),
+               std::max<size_t>(queries.size() / fewest, 1));
+  const Division division(queries.size(),
+                          round_up(divide_up(queries.size(), batches), points_per_tile),
+                          8 * references.size() * references.features());
   run(
       division,
       [&](size_t batch, Share share) {
         const size_t first = batch * division.batch_size;
         const size_t count = std::min(division.batch_size, queries.size() - first);
-        return measure_every_pair(queries, first, count, references, k, share);
+        return search({references, queries, first, count, k}, share);
       },
       [&](size_t batch, size_t i, const NeighborList& list) {
         deliver(batch * division.batch_size + i, list);
@@ -115,45 +93,53 @@ void search_tree(const Tree& tree, const Points& queries, const Points& referenc
   });
 }
 
-// Copies the listed queries, so that they meet each block of references together.
-void search_listed_plainly(const Points& queries, RowList listed, const Points& references,
-                           size_t k, const Deliver& deliver) {
-  std::visit(
-      [&]<class T>(MatrixView<const T> view) {
-        Buffer<T> copy(listed.size() * view.columns);
-        for (size_t i = 0; i < listed.size(); ++i)
-          std::copy_n(view.row(listed[i]), view.columns, &copy[i * view.columns]);
-        search_plainly(
-            {MatrixView<const T>{copy.data(), listed.size(), view.columns}, queries.space()},
-            references, k, [&](size_t i, const NeighborList& list) { deliver(listed[i], list); });
-      },
-      queries.samples());
-}
-
 void search_filter(const Filter& filter, const Points& queries, const Points& references, size_t k,
                    const Deliver& deliver) {
-  const Division division(queries.size(), k, references.size() * filter.encoder.width());
+  const size_t even_batch = round_up(divide_up(queries.size(), 2 * thread_count()), 12);
+  const Division division(queries.size(), std::min(largest_batch(k), even_batch),
+                          references.size() * filter.encoder.width());
   const GridRows on_grid = filter.grid.quantise(queries);
   const Groups batches(on_grid.bytes, *filter.plan.guide, division.batch_size);
   const FilterJob job{filter, references, queries, on_grid, batches, k};
-  std::mutex mutex;
-  std::vector<uint32_t> given_up;
   run(
       division, [&](size_t batch, Share share) { return search_batch(job, batch, share); },
       [&](size_t batch, size_t i, const NeighborList& list) {
-        if (!list.empty()) return deliver(batches.rows(batch)[i], list);
-        const std::scoped_lock lock(mutex);
-        given_up.push_back(batches.rows(batch)[i]);
+        deliver(batches.rows(batch)[i], list);
       });
-  if (!given_up.empty()) search_listed_plainly(queries, given_up, references, k, deliver);
+}
+
+using Search = std::function<void(const Points& queries, const Deliver& deliver)>;
+
+// The queries that `first` gives up are copied, so that they go through `second` together.
+Search with_fallback(const Search& first, const Search& second) {
+  return [=](const Points& queries, const Deliver& deliver) {
+    std::mutex mutex;
+    std::vector<size_t> given_up;
+    first(queries, [&](size_t query, const NeighborList& list) {
+      if (!list.empty()) return deliver(query, list);
+      const std::scoped_lock lock(mutex);
+      given_up.push_back(query);
+    });
+    if (given_up.empty()) return;
+    std::visit(
+        [&]<class T>(MatrixView<const T> view) {
+          Buffer<T> copy(given_up.size() * view.columns);
+          for (size_t i = 0; i < given_up.size(); ++i)
+            std::copy_n(view.row(given_up[i]), view.columns, &copy[i * view.columns]);
+          second({MatrixView<const T>{copy.data(), given_up.size(), view.columns}, queries.space()},
+                 [&](size_t i, const NeighborList& list) { deliver(given_up[i], list); });
+        },
+        queries.samples());
+  };
 }
 
 }  // namespace
 
 Index::Index(const Samples& references, Metric metric, const Workload& workload)
     : references_(references, {metric, &active_kernels()}),
+      route_(workload.route),
       tree_(plan_tree(references_, workload)) {
-  if (!tree_ && filter_pays(size(), features(), workload)) filter_.emplace(references_, workload);
+  if (!tree_ && filter_pays(references_, workload)) filter_.emplace(references_, workload);
 }
 
 void Index::search(const Samples& query_rows, const Neighbors& out) const {
@@ -161,13 +147,25 @@ void Index::search(const Samples& query_rows, const Neighbors& out) const {
   if (queries.size() == 0) return;
   const size_t k = out.rows.columns;
   const Deliver deliver = [&](size_t query, const NeighborList& list) { write(list, query, out); };
-  if (tree_) {
-    search_tree(*tree_, queries, references_, k, deliver);
-  } else if (filter_) {
-    search_filter(*filter_, queries, references_, k, deliver);
-  } else {
-    search_plainly(queries, references_, k, deliver);
+  if (tree_) return search_tree(*tree_, queries, references_, k, deliver);
+  Search search = [&](const Points& some, const Deliver& use) {
+    search_unprepared(measure_every_pair, some, references_, k, use);
+  };
+  if (products_pay(references_, queries, k, route_)) {
+    search = with_fallback(
+        [&](const Points& some, const Deliver& use) {
+          search_unprepared(screen_by_products, some, references_, k, use);
+        },
+        search);
   }
+  if (filter_) {
+    search = with_fallback(
+        [&](const Points& some, const Deliver& use) {
+          search_filter(*filter_, some, references_, k, use);
+        },
+        search);
+  }
+  search(queries, deliver);
 }
 
 }  // namespace fastdigits

@@ -28,6 +28,7 @@ class Index {
 
  private:
   Points references_;
+  Route route_;
   std::optional<Tree> tree_;
   std::optional<Filter> filter_;
 };

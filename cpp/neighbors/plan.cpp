@@ -15,9 +15,11 @@ constexpr double check_cost = 2000;
 constexpr double projection_cost_per_weight = 2.5;
 
 // Fitting sketches costs about as much as scanning this many pairs in full. It is tried only where
-// that is a small part of the scan, since it is wasted on data with no structure.
+// that is a small part of the scan, since it is wasted on data with no structure. A larger part is
+// risked if distances vary much more than those of noise do.
 constexpr double fitting_cost_in_pairs = 2.5e6;
 constexpr double most_wasted_fraction = 0.06;
+constexpr double most_risked_fraction = 0.2;
 
 // Beyond these widths, sums could wrap (the scan) or fitting takes too much memory (the sketches).
 constexpr size_t most_scanned_features = size_t{1} << 22;
@@ -92,6 +94,32 @@ double rows_visited(const Tree& tree, const Points& references, size_t k) {
   return static_cast<double>(rows) / static_cast<double>(probes.size());
 }
 
+// The standard deviation of the lengths from a few rows to some others, over their mean.
+double relative_spread(const Points& references) {
+  ExactDistances exact(references, references);
+  const std::vector<uint32_t> rows = spread_rows(references.size(), 35);
+  constexpr size_t probes = 3;
+  double spread = 0;
+  for (size_t probe = 0; probe < probes; ++probe) {
+    const auto measured = exact.measure(rows[probe], std::span(rows).subspan(probes));
+    const std::vector<double> distances(measured.begin(), measured.end());
+    const auto length = [&](double fraction) {
+      return references.space().length_of(quantile(distances, fraction));
+    };
+    spread += (length(0.84) - length(0.16)) / (2 * length(0.5));
+  }
+  return spread / probes;
+}
+
+bool sketches_may_pay(ByteMatrix references, Space space, const Workload& workload) {
+  const double pairs = static_cast<double>(references.rows) * static_cast<double>(workload.queries);
+  const double fraction = fitting_cost_in_pairs * space.scan().speed / pairs;
+  if (references.rows < 2048 || fraction > most_risked_fraction) return false;
+  const double spread_of_noise = 0.6 / std::sqrt(references.columns);
+  return fraction < most_wasted_fraction ||
+         relative_spread({references, {Metric::l2, space.kernels}}) > 3 * spread_of_noise;
+}
+
 }  // namespace
 
 std::optional<Tree> plan_tree(const Points& references, const Workload& workload) {
@@ -107,12 +135,35 @@ std::optional<Tree> plan_tree(const Points& references, const Workload& workload
   return tree;
 }
 
-bool filter_pays(size_t references, size_t features, const Workload& workload) {
-  if (workload.route == Route::plain || features > most_scanned_features) return false;
-  // Preparing a reference costs as much as measuring it against a dozen queries, or more if
-  // rows are short.
-  return workload.route != Route::automatic ||
-         (workload.queries > 12 + 640 / (features + 16) && references > 2 * workload.k + 16);
+bool filter_pays(const Points& references, const Workload& workload) {
+  const size_t features = references.features();
+  if (features > most_scanned_features) return false;
+  if (workload.route != Route::automatic)
+    return workload.route != Route::plain && workload.route != Route::products;
+  if (references.size() <= 2 * workload.k + 16) return false;
+  const bool is_bytes = references.bytes() != nullptr;
+  // How many queries the best unprepared search answers in the time that preparing takes.
+  const size_t l1_even = is_bytes ? std::min<size_t>(20 + features / 4, 80) : 16;
+  if (references.space().is_l1()) return workload.queries > l1_even;
+  const double even = is_bytes && !references.space().is_cosine() ? 64 : 110;
+
+  const auto rows = static_cast<double>(references.size());
+  const double spare_rows =
+      rows - 100 - even * (rows + 400) / static_cast<double>(workload.queries);
+  if (spare_rows <= 0 || is_bytes) return spare_rows > 0;
+  // Codes blur a distance by about a hundredth, which leaves many candidates if all are alike.
+  const double spread = relative_spread(references);
+  return spare_rows * spread * spread > 0.085 * static_cast<double>(workload.k + 5);
+}
+
+bool products_pay(const Points& references, const Points& queries, size_t k, Route route) {
+  if (references.space().is_l1() || references.features() > most_scanned_features) return false;
+  if (route != Route::automatic) return route != Route::plain;
+  const bool all_bytes = references.bytes() != nullptr && queries.bytes() != nullptr;
+  // Converting a reference costs as much as measuring it against this many queries.
+  const size_t even =
+      all_bytes ? references.features() / 28 : std::min<size_t>(references.features() / 64, 2);
+  return queries.size() > even && references.size() > 2 * k + 16;
 }
 
 Plan make_plan(ByteMatrix references, Space space, const Workload& workload) {
@@ -125,8 +176,8 @@ Plan make_plan(ByteMatrix references, Space space, const Workload& workload) {
   const auto queries = static_cast<double>(workload.queries);
   const double speed = space.scan().speed;
   const bool forced = workload.route == Route::sketch;
-  const bool worth_trying = workload.route == Route::automatic && references.rows >= 2048 &&
-                            fitting_cost_in_pairs * speed < most_wasted_fraction * rows * queries;
+  const bool worth_trying =
+      workload.route == Route::automatic && sketches_may_pay(references, space, workload);
   const std::vector<size_t> widths = sketch_widths(references.columns, space);
   if (widths.empty() || !(forced || worth_trying)) return best;
 

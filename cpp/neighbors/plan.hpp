@@ -9,7 +9,7 @@
 namespace fastdigits {
 
 // Tests and benchmarks force a route; users always get the automatic one.
-enum class Route : uint8_t { automatic, plain, tree, all_features, sketch };
+enum class Route : uint8_t { automatic, plain, tree, all_features, sketch, products };
 
 struct Workload {
   size_t queries;
@@ -20,8 +20,11 @@ struct Workload {
 // A tree, if that is the quickest way.
 std::optional<Tree> plan_tree(const Points& references, const Workload& workload);
 
-// Whether, without a tree, to prepare the references at all, or to measure every pair.
-bool filter_pays(size_t references, size_t features, const Workload& workload);
+// Whether, without a tree, to prepare the references at all.
+bool filter_pays(const Points& references, const Workload& workload);
+
+// Whether queries that no filter settles go through a matrix product, or are measured at once.
+bool products_pay(const Points& references, const Points& queries, size_t k, Route route);
 
 struct Plan {
   SketchPointer guide;

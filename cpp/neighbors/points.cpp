@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "base/buffer.hpp"
 #include "base/parallel.hpp"
 
 namespace fastdigits {
@@ -78,6 +79,24 @@ void Points::copy_point(size_t row, double* out) const {
 
 void Points::copy_scaled(size_t row, double scale, double* out) const {
   std::visit([&](auto view) { scale_values(view.row(row), view.columns, scale, out); }, samples_);
+}
+
+std::vector<double> robust_centre(const Points& points) {
+  const auto median = [](double a, double b, double c) {
+    return std::max(std::min(a, b), std::min(std::max(a, b), c));
+  };
+  const size_t features = points.features();
+  std::vector<uint32_t> rows = spread_rows(points.size(), 9, 1);
+  rows.resize(9, rows[0]);
+  Buffer<double> sample(rows.size() * features);
+  for (size_t i = 0; i < rows.size(); ++i) points.copy_point(rows[i], &sample[i * features]);
+  std::vector<double> centre(features);
+  for (size_t j = 0; j < features; ++j) {
+    const auto at = [&](size_t i) { return sample[i * features + j]; };
+    const auto of = [&](size_t i) { return median(at(i), at(i + 3), at(i + 6)); };
+    centre[j] = median(of(0), of(1), of(2));
+  }
+  return centre;
 }
 
 std::vector<uint32_t> spread_rows(size_t size, size_t count, unsigned draw) {

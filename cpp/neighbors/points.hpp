@@ -54,6 +54,9 @@ class Points {
   std::vector<RowNorm> norms_;
 };
 
+// A centre that a few wild rows cannot move: the median of three medians of three, by feature.
+std::vector<double> robust_centre(const Points& points);
+
 // Rows per task, for a pass that does a few operations on each value.
 constexpr size_t rows_per_pass(size_t features) {
   return divide_up(size_t{1} << 16, features + 16);

@@ -44,6 +44,7 @@ void Shortlist::measure_last(size_t count) {
     for (size_t i = 0; i < count; ++i) last[i].distance = distances[i];
   }
   measured_.offer(last);
+  measured_count_ += count;
   pending_.resize(pending_.size() - count);
   tighten(measuring_.space.length_of(measured_.kth_distance()) * measuring_.steps_per_unit);
 }

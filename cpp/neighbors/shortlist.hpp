@@ -30,6 +30,7 @@ class Shortlist {
   double reach() const { return reach_; }
 
   size_t candidates() const { return candidates_; }
+  size_t measured() const { return measured_count_; }
 
   void add(uint32_t row, double lower, double upper) {
     ++candidates_;
@@ -53,6 +54,7 @@ class Shortlist {
   size_t k_;
   Measuring& measuring_;
   size_t candidates_ = 0;
+  size_t measured_count_ = 0;
   double reach_ = unbounded;
   TopK measured_;
   KthSmallest upper_bounds_;

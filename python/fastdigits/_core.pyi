@@ -159,6 +159,7 @@ class Route(Enum):
     tree = 2
     all_features = 3
     sketch = 4
+    products = 5
 
 class Index:
     def search(

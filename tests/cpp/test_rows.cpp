@@ -13,10 +13,11 @@ TEST_CASE_TEMPLATE("differences round alike on every instruction set", T, uint8_
     for (const size_t size : awkward_sizes) {
       const auto points = random.fractions<double>(points_per_tile * size, 0, 99);
       const auto row = random.whole<T>(size, 0, 255);
+      const size_t count = 1 + size % points_per_tile;
       double sums[points_per_tile];
       in_metric<T>(active_kernels(), squared)
-          .differences(points.data(), row.data(), 0.3, size, sums);
-      for (size_t p = 0; p < points_per_tile; ++p) {
+          .differences(points.data(), count, row.data(), 0.3, size, row.data(), sums);
+      for (size_t p = 0; p < count; ++p) {
         const double* point = &points[p * size];
         const auto term = [&](size_t i) { return power(point[i] - row[i] * 0.3, squared); };
         CHECK_EQ(sums[p], near(sum_of(size, term), 1e-13));
@@ -25,6 +26,20 @@ TEST_CASE_TEMPLATE("differences round alike on every instruction set", T, uint8_
         }
       }
     }
+  }
+}
+
+TEST_CASE_TEMPLATE("a row is centred before it is rounded", T, uint8_t, float, double) {
+  Random random;
+  for (const size_t size : awkward_sizes) {
+    const auto row = random.whole<T>(size, 0, 255);
+    const auto centre = random.fractions<double>(size, 0, 99);
+    const auto centred = [&](size_t i) { return row[i] * 0.3 - centre[i]; };
+    std::vector<float> out(size);
+    const double square =
+        active_kernels().rows<T>().centre(row.data(), 0.3, centre.data(), size, out.data());
+    for (size_t i = 0; i < size; ++i) CHECK_EQ(out[i], static_cast<float>(centred(i)));
+    CHECK_EQ(square, near(sum_of(size, [&](size_t i) { return power(centred(i), true); }), 1e-13));
   }
 }
 

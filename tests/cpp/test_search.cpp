@@ -45,8 +45,8 @@ void check_search(MatrixView<const T> references, MatrixView<const T> queries, M
   std::vector<double> matrix(queries.rows * references.rows);
   pairwise_distances(queries, references, metric, {matrix.data(), queries.rows, references.rows});
   std::vector<int64_t> plain_rows;
-  for (const Route route :
-       {Route::plain, Route::tree, Route::all_features, Route::sketch, Route::automatic}) {
+  for (const Route route : {Route::plain, Route::tree, Route::all_features, Route::sketch,
+                            Route::products, Route::automatic}) {
     CAPTURE(route);
     std::vector<double> distances(queries.rows * k);
     std::vector<int64_t> rows(distances.size());

@@ -18,13 +18,15 @@ template <class T>
 }
 
 template <class Norm, class T, size_t Points>
-void sum_differences(const double* points, const T* row, double scale, size_t size,
-                     double* __restrict totals) {
+void sum_difference_tile(const double* points, const T* row, double scale, size_t size,
+                         const T* upcoming, double* __restrict totals) {
   constexpr size_t vectors = running_sums / lanes<double>;
   const size_t grouped = size - size % running_sums;
   Tile<FloatDot<double>, vectors, Points> tile;
   tile.each([](Doubles& sum, size_t, size_t) { sum = Doubles{}; });
   for (size_t i = 0; i < grouped; i += running_sums) {
+    for (size_t line = 0; line < running_sums; line += 64 / sizeof(T))
+      __builtin_prefetch(upcoming + i + line);
     tile.each([&](Doubles& sum, size_t vector, size_t point) {
       const size_t at = i + vector * lanes<double>;
       // Multiplying by -1 is exact: this only moves the subtraction to a less busy unit.
@@ -50,8 +52,16 @@ void sum_differences(const double* points, const T* row, double scale, size_t si
 template <class Norm, class T>
 double sum_difference(const double* point, const T* row, double scale, size_t size) {
   double total = 0;
-  sum_differences<Norm, T, 1>(point, row, scale, size, &total);
+  sum_difference_tile<Norm, T, 1>(point, row, scale, size, row, &total);
   return total;
+}
+
+template <class Norm, class T>
+void sum_differences(const double* points, size_t count, const T* row, double scale, size_t size,
+                     const T* upcoming, double* totals) {
+  with_count<points_per_tile>(count, [&](auto tile) {
+    sum_difference_tile<Norm, T, decltype(tile)::value>(points, row, scale, size, upcoming, totals);
+  });
 }
 
 template <class Norm, class T>
@@ -82,6 +92,30 @@ QuantisingError quantise_row(const T* row, double scale, const double* origin,
 }
 
 template <class T>
+double centre_row(const T* __restrict row, double scale, const double* __restrict centre,
+                  size_t size, float* __restrict out) {
+  using Floats = VectorOf<float, sizeof(Doubles) / 2>::Type;
+  Doubles sums[4] = {};
+  size_t i = 0;
+  while (i + 4 * lanes<double> <= size) {
+#pragma GCC unroll 4
+    for (Doubles& sum : sums) {
+      const Doubles values = load_doubles(row + i) * scale - load<Doubles>(centre + i);
+      store(out + i, __builtin_convertvector(values, Floats));
+      sum += values * values;
+      i += lanes<double>;
+    }
+  }
+  double total = add_lanes<double>((sums[0] + sums[1]) + (sums[2] + sums[3]));
+  for (; i < size; ++i) {
+    const double value = row[i] * scale - centre[i];
+    out[i] = static_cast<float>(value);
+    total += value * value;
+  }
+  return total;
+}
+
+template <class T>
 bool all_finite(const T* values, size_t size) {
   int bad = 0;
   for (size_t i = 0; i < size; ++i) bad |= static_cast<int>(values[i] * 0 != 0);
@@ -101,10 +135,9 @@ bool narrow_row(const T* __restrict values, size_t size, uint8_t* __restrict byt
 
 template <class T>
 constexpr RowKernels<T> row_kernels{
-    .l2 = {sum_difference<Squared, T>, sum_differences<Squared, T, points_per_tile>,
-           quantise_row<Squared, T>},
-    .l1 = {sum_difference<Absolute, T>, sum_differences<Absolute, T, points_per_tile>,
-           quantise_row<Absolute, T>},
+    .l2 = {sum_difference<Squared, T>, sum_differences<Squared, T>, quantise_row<Squared, T>},
+    .l1 = {sum_difference<Absolute, T>, sum_differences<Absolute, T>, quantise_row<Absolute, T>},
+    .centre = centre_row<T>,
     .all_finite = all_finite<T>,
     .narrow = narrow_row<T>,
 };
