@@ -13,15 +13,23 @@ using DistanceTile = Tile<FloatDot<double>, 4, 2>;
 template <class Norm>
 [[gnu::always_inline]] inline void add_run(DistanceTile& tile, Panel& left, Panel& right,
                                            size_t steps) {
+  const auto add_step = [&](size_t step) __attribute__((always_inline)) {
+    const size_t at = step * distance_panel_rows;
+    tile.each([&](Doubles& sum, size_t row, size_t vector) __attribute__((always_inline)) {
+      const auto a = splat<Doubles>(left.values[at + row]);
+      const auto b = load<Doubles>(right.values + at + vector * lanes<double>);
+      // The two forms round alike, and between them keep the adders and the multipliers busy.
+      sum += Norm::power(vector == 0 ? b - a : multiply_add(a, splat<Doubles>(-1.0), b));
+    });
+  };
   for (size_t first = 0; first < steps; first += 64) {
-    for (uint64_t bits = *left.nonzero++ | *right.nonzero++; bits != 0; bits &= bits - 1) {
-      const size_t at = (first + static_cast<size_t>(__builtin_ctzll(bits))) * distance_panel_rows;
-      tile.each([&](Doubles& sum, size_t row, size_t vector) __attribute__((always_inline)) {
-        const auto a = splat<Doubles>(left.values[at + row]);
-        const auto b = load<Doubles>(right.values + at + vector * lanes<double>);
-        // The two forms round alike, and between them keep the adders and the multipliers busy.
-        sum += Norm::power(vector == 0 ? a - b : multiply_add(b, splat<Doubles>(-1.0), a));
-      });
+    uint64_t bits = *left.nonzero++ | *right.nonzero++;
+    if ((bits & (bits + 1)) == 0) {  // no gaps
+      const size_t end = first + static_cast<size_t>(__builtin_popcountll(bits));
+      for (size_t step = first; step < end; ++step) add_step(step);
+    } else {
+      for (; bits != 0; bits &= bits - 1)
+        add_step(first + static_cast<size_t>(__builtin_ctzll(bits)));
     }
   }
   left.values += steps * distance_panel_rows;
