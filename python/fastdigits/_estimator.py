@@ -15,7 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 from fastdigits import _core
 from fastdigits._arrays import Array, as_matrix
-from fastdigits._labels import label_array
+from fastdigits._labels import encode_labels, is_text, label_array
 
 
 @contextmanager
@@ -71,7 +71,8 @@ def checked_labels(y: ArrayLike | None, n_samples: int) -> Array:
     labels = column_or_1d(label_array(y), warn=True)
     if len(labels) != n_samples:
         raise ValueError(f"X has {n_samples} samples, but y has {len(labels)} labels")
-    check_classification_targets(labels)
+    # The check counts the classes twice, which is slow for text.
+    check_classification_targets(encode_labels(labels)[1] if is_text(labels) else labels)
     return labels
 
 

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 
 from fastdigits._arrays import Array, as_matrix, as_samples
 from fastdigits._estimator import checked_matrix, checked_weights, unchanged_on_failure
-from fastdigits._labels import as_labels
+from fastdigits._labels import as_labels, encode_labels
 from fastdigits.mixture import GaussianMixture
 from fastdigits.mixture.em import Mixture, Sums, chunk_sums
 from fastdigits.mixture.rows import Rows, Scores, join_scores
@@ -73,7 +73,7 @@ def knn_predict(
     tie_break: str = "lowest",
 ) -> Array:
     """Return exactly what `fastdigits.knn_predict` would, for references in a Dask array."""
-    classes, codes = np.unique(as_labels(y_train, len(X_train), "y_train"), return_inverse=True)
+    classes, codes = encode_labels(as_labels(y_train, len(X_train), "y_train"))
     check_voting(weights, tie_break, checked_metric(metric))
     distances, rows = knn_search(X, X_train, k, metric=metric)
     votes = vote_weights(distances, weights)

@@ -21,6 +21,7 @@ from fastdigits._estimator import (
     class_weights,
     unchanged_on_failure,
 )
+from fastdigits._labels import encode_labels
 from fastdigits._progress import progress_bar
 from fastdigits.linear.objective import Objective, build_objective
 from fastdigits.linear.solver import minimise
@@ -120,7 +121,7 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
             X = checked_matrix(self, X, fitting=True)
             labels = checked_labels(y, len(X))
             weights = checked_weights(sample_weight, len(X))
-            self.classes_, codes = np.unique(labels, return_inverse=True)
+            self.classes_, codes = encode_labels(labels)
             if len(self.classes_) < 2:
                 raise ValueError(f"y needs at least 2 classes, but has one class: {labels[0]}")
             if self.class_weight is not None:

@@ -19,6 +19,7 @@ from fastdigits._estimator import (
     checked_weights,
     unchanged_on_failure,
 )
+from fastdigits._labels import encode_labels
 from fastdigits._progress import progress_bar
 from fastdigits.mixture.estimator import GaussianMixture
 from fastdigits.mixture.rows import Rows
@@ -127,7 +128,7 @@ class GaussianMixtureClassifier(ClassifierMixin, BaseEstimator):
     def _fit(self, rows: Rows, labels: Array, weights: Array) -> None:
         rows.require_finite()
         counted = np.flatnonzero(weights)
-        self.classes_, codes = np.unique(labels[counted], return_inverse=True)
+        self.classes_, codes = encode_labels(labels[counted])
         self.class_prior_ = np.bincount(codes, weights[counted]) / weights.sum()
 
         reg_covar = self.reg_covar

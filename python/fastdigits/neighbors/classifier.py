@@ -19,6 +19,7 @@ from fastdigits._estimator import (
     limited_threads,
     unchanged_on_failure,
 )
+from fastdigits._labels import encode_labels
 from fastdigits.neighbors.growth import Grown, append_rows
 from fastdigits.neighbors.multiplicity import search_by_weight
 from fastdigits.neighbors.searcher import (
@@ -123,7 +124,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
             else:
                 require_finite(references)
             weights = checked_weights(sample_weight, len(labels))
-            self._store(references, labels, np.unique(labels), weights)
+            self._store(references, *encode_labels(labels), weights)
             self._grown = None
             self._current_searcher()
         return self
@@ -153,7 +154,8 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
                 labels = np.concatenate([self.classes_[self.label_codes_], labels])
             old = added[:0] if first else self.references_
             self._grown = append_rows(old, added, self._grown)
-            self._store(self._grown.rows, labels, all_classes, weights)
+            codes = np.searchsorted(all_classes, labels)
+            self._store(self._grown.rows, all_classes, codes, weights)
         return self
 
     def kneighbors(
@@ -207,7 +209,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         return metric
 
     def _store(
-        self, references: Array, labels: Array, classes: Array, weights: Array | None
+        self, references: Array, classes: Array, codes: Array, weights: Array | None
     ) -> None:
         self._checked_metric()
         if self.algorithm not in ("auto", "brute"):
@@ -216,7 +218,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         self.references_ = references
         self.n_samples_fit_ = len(references)
         self.classes_ = classes
-        self.label_codes_ = codes = np.searchsorted(classes, labels)
+        self.label_codes_ = codes
         self.sample_weight_ = weights
         self.class_weight_ = None
         if self.class_weight is not None:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from fastdigits import _core
 from fastdigits._arrays import Array, as_matrix, as_samples
-from fastdigits._labels import as_labels
+from fastdigits._labels import as_labels, encode_labels, is_text
 from fastdigits.neighbors.searcher import (
     Neighbors,
     Searcher,
@@ -86,7 +86,7 @@ def knn_predict(
     """
     queries, references = _as_pair(X, X_train, ("X", "X_train"))
     k = checked_k(k, len(references))
-    classes, codes = np.unique(as_labels(y_train, len(references), "y_train"), return_inverse=True)
+    classes, codes = encode_labels(as_labels(y_train, len(references), "y_train"))
     check_voting(weights, tie_break, checked_metric(metric))
     searcher = Searcher(references, checked_metric(metric), len(queries), k)
     predicted = np.empty(len(queries), np.int64)
@@ -125,13 +125,13 @@ def sweep_k(
     queries, references = _as_pair(X_train if X_test is None else X_test, X_train, names)
     labels = as_labels(y_train, len(references), "y_train")
     truth = labels if y_test is None else as_labels(y_test, len(queries), "y_test")
-    if len(truth) and isinstance(truth[0], str) != isinstance(labels[0], str):
+    if len(truth) and is_text(truth) != is_text(labels):
         raise ValueError("y_train and y_test must both be numbers or both be text")
     wanted = [checked_k(k, len(references) - leave_one_out) for k in ks]
     if not wanted:
         raise ValueError("ks is empty")
     ascending, positions = np.unique(wanted, return_inverse=True)
-    classes, codes = np.unique(labels, return_inverse=True)
+    classes, codes = encode_labels(labels)
     check_voting(weights, tie_break, checked_metric(metric))
 
     searched = max(wanted) + leave_one_out

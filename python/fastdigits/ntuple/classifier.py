@@ -14,6 +14,7 @@ from fastdigits import _core
 from fastdigits._arrays import CHUNK_VALUES, Array, as_samples, require_finite, row_chunks
 from fastdigits._estimator import checked_labels, checked_matrix, unchanged_on_failure
 from fastdigits._images import Layout, find_layout, require_layout
+from fastdigits._labels import encode_labels
 from fastdigits._progress import progress_bar
 from fastdigits.ntuple import tuples
 from fastdigits.ntuple.tables import Tables
@@ -188,7 +189,7 @@ class NTupleClassifier(ClassifierMixin, BaseEstimator):
         with unchanged_on_failure(self):
             matrix = _finite(checked_matrix(self, X, fitting=True))
             labels = checked_labels(y, len(matrix))
-            self.classes_ = np.unique(labels) if classes is None else classes
+            self.classes_ = encode_labels(labels)[0] if classes is None else classes
             self.rule_ = self.rule
             shape = self._tuples_shape(matrix.shape[1])
             self.counters_, self.keys_ = Tables.empty(*shape, len(self.classes_))

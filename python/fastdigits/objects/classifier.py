@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fastdigits._arrays import Array
 from fastdigits._estimator import checked_labels, unchanged_on_failure
+from fastdigits._labels import encode_labels
 from fastdigits._progress import progress_bar
 from fastdigits.decomposition import PCA
 from fastdigits.mixture import GaussianMixture
@@ -114,7 +115,7 @@ class ObjectClassifier(ClassifierMixin, BaseEstimator):
         X = image_list(X)
         labels = checked_labels(y, len(X))
         with unchanged_on_failure(self):
-            self.classes_, codes = np.unique(labels, return_inverse=True)
+            self.classes_, codes = encode_labels(labels)
             self._check_parameters()
             self.features_, self.encoding_ = checked_kinds(self.features), self.encoding
             self._fit(extract_features(X, self.features_, verbose=self.verbose), codes)
