@@ -52,9 +52,9 @@ struct DenseKernels {
   void (*multiply_rows)(const RowProduct<T>& product);
 
   // Turns the first `columns` scores of each row into probabilities, in place, and writes the log
-  // of each row's summed exponentials. `stride` is a multiple of `lanes`; the padding may hold
-  // anything, and is zero afterwards up to the next multiple of `lanes`.
-  // A probability below about 1e-26 (float) or 1e-260 (double) becomes 0, so none is denormal.
+  // of each row's summed exponentials, unless given null. `stride` is a multiple of `lanes`; the
+  // padding may hold anything, and is zero afterwards up to the next multiple of `lanes`. A
+  // probability below about 1e-26 (float) or 1e-260 (double) becomes 0, so none is denormal.
   // Infinite scores that are the row's largest share it equally. One NaN makes the whole row NaN.
   void (*softmax)(T* scores, std::size_t rows, std::size_t columns, std::size_t stride,
                   double* log_normalisers);

@@ -55,10 +55,68 @@ void PackedAffine<T>::load(const Samples& samples, size_t first, size_t count, T
       samples);
 }
 
+namespace {
+
+// Short rows would spend their time adding up lanes, so their vectors run along the outputs.
+template <class T>
+class AlongOutputs {
+ public:
+  static bool pays(size_t features, size_t outputs) {
+    return features < 96 && outputs >= 4 && 3 * outputs >= features;
+  }
+
+  AlongOutputs(const PackedAffine<T>& packed, const Affine& map)
+      : packed_(packed),
+        depth_(map.centre.size() + 1),
+        weights_(depth_ * round_up(map.weights.rows, panel), 0) {
+    for (size_t j = 0; j < map.weights.rows; ++j) {
+      for (size_t i = 0; i < depth_; ++i)
+        weights_[(j / panel * depth_ + i) * panel + j % panel] =
+            packed.weights()[j * packed.width() + i];
+    }
+  }
+
+  void multiply(const T* block, MatrixView<T> out) const {
+    constexpr size_t band = 48;
+    alignas(64) T sums[band][panel];
+    for (size_t row = 0; row < out.rows; row += band) {
+      const size_t rows = std::min(band, out.rows - row);
+      for (size_t column = 0; column < out.columns; column += panel) {
+        const size_t columns = std::min(panel, out.columns - column);
+        const size_t padded = round_up(columns, packed_.kernels().lanes);
+        const bool fits = padded == columns;
+        packed_.kernels().multiply({.rows = rows,
+                                    .columns = padded,
+                                    .depth = depth_,
+                                    .left = block + row * packed_.width(),
+                                    .left_stride = packed_.width(),
+                                    .right = &weights_[column * depth_],
+                                    .right_stride = panel,
+                                    .out = fits ? out.row(row) + column : sums[0],
+                                    .out_stride = fits ? out.columns : panel});
+        for (size_t j = 0; !fits && j < columns; ++j) {
+          for (size_t i = 0; i < rows; ++i) out.row(row + i)[column + j] = sums[i][j];
+        }
+      }
+    }
+  }
+
+ private:
+  static constexpr size_t panel = 256 / sizeof(T);  // outputs; whole tiles on every instruction set
+
+  const PackedAffine<T>& packed_;
+  size_t depth_;
+  Buffer<T> weights_;  // transposed, a panel at a time
+};
+
+}  // namespace
+
 template <class T>
 void apply_affine(const Samples& samples, const Affine& map, MatrixView<T> out) {
   constexpr size_t task_products = size_t{1} << 21;  // worth waking another thread for
   const PackedAffine<T> packed(map);
+  std::optional<AlongOutputs<T>> along_outputs;
+  if (AlongOutputs<T>::pays(map.centre.size(), out.columns)) along_outputs.emplace(packed, map);
   const size_t block_rows = packed.block_rows();
   const size_t task_blocks =
       divide_up(task_products, block_rows * packed.width() * (out.columns + 4));
@@ -68,8 +126,12 @@ void apply_affine(const Samples& samples, const Affine& map, MatrixView<T> out) 
     for (size_t first = task.first; first < task.end(); first += block_rows) {
       const size_t count = std::min(block_rows, task.end() - first);
       packed.load(samples, first, count, block);
-      packed.kernels().multiply_rows({block, count, packed.weights(), out.columns, packed.width(),
-                                      out.row(first), out.columns});
+      if (along_outputs) {
+        along_outputs->multiply(block, out.slice(first, count));
+      } else {
+        packed.kernels().multiply_rows({block, count, packed.weights(), out.columns, packed.width(),
+                                        out.row(first), out.columns});
+      }
     }
   });
 }

@@ -17,7 +17,14 @@ struct BytePacker {
   size_t operand_size = panel_columns * kernels.packed_words(run_rows);
   size_t panel_size = 2 * operand_size;
 
-  void pack(size_t first_row, size_t rows, std::span<const size_t> columns, Word* panel) const {
+  void pack(size_t first_row, size_t rows, std::span<const size_t> columns, Word* run,
+            size_t panel_stride) const {
+    for (size_t panel = 0; panel * panel_columns < columns.size(); ++panel)
+      pack_panel(first_row, rows, columns_of(panel, columns), run + panel * panel_stride);
+  }
+
+  void pack_panel(size_t first_row, size_t rows, std::span<const size_t> columns,
+                  Word* panel) const {
     constexpr size_t strip_rows = 64;  // a strip's cache lines serve all the columns
     std::array<uint8_t, panel_columns * run_rows> transposed;
     const ByteMatrix run = samples.slice(first_row, rows);

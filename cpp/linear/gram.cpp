@@ -20,32 +20,31 @@ struct FloatPacker {
   const DenseKernels<T>& kernels;
   MatrixView<const In> samples;
   RowWeights weights;
-  const ColumnMoments& moments;
+  std::vector<double> means;  // of the packed columns
+  std::vector<double> scales;
 
-  void pack(size_t first_row, size_t rows, std::span<const size_t> columns, T* panel) const {
-    std::array<double, panel_columns> mean{};
-    std::array<double, panel_columns> scale{};
-    std::array<In, panel_columns> gathered{};
-    for (size_t i = 0; i < columns.size(); ++i) {
-      mean[i] = moments.mean[columns[i]];
-      scale[i] = 1 / std::sqrt(moments.variance[columns[i]] * moments.total_weight);
-    }
+  // Row by row, which is the order in which memory is quickest to read.
+  void pack(size_t first_row, size_t rows, std::span<const size_t> columns, T* run,
+            size_t panel_stride) const {
     const size_t size = columns.size();
-    const bool adjacent = columns.back() - columns.front() < size;
-    for (size_t row = first_row; row < first_row + rows; ++row, panel += panel_columns) {
-      const double root = weights.empty() ? 1 : std::sqrt(weights[row]);
-      const In* values = samples.row(row) + columns.front();
-      // Rows are too far apart for the hardware to foresee the next panel.
-      for (size_t i = panel_columns; i < 2 * panel_columns; i += 64 / sizeof(In))
-        __builtin_prefetch(values + i, 0, 2);
-      if (!adjacent) {
+    const size_t padding = round_up(size, kernels.lanes) - size;
+    std::vector<In> gathered(size < samples.columns ? size : 0);
+    for (size_t row = 0; row < rows; ++row) {
+      const double root = weights.empty() ? 1 : std::sqrt(weights[first_row + row]);
+      const In* values = samples.row(first_row + row);
+      if (!gathered.empty()) {
 #pragma GCC unroll 4
-        for (size_t i = 0; i < size; ++i) gathered[i] = samples.row(row)[columns[i]];
+        for (size_t i = 0; i < size; ++i) gathered[i] = values[columns[i]];
         values = gathered.data();
       }
-      for (size_t i = 0; i < size; ++i)
-        panel[i] = static_cast<T>((values[i] - mean[i]) * root * scale[i]);
-      std::fill(panel + size, panel + round_up(size, kernels.lanes), T{0});
+      T* out = run + row * panel_columns;
+      for (size_t first = 0; first < size; first += panel_columns, out += panel_stride) {
+        const size_t width = std::min(panel_columns, size - first);
+#pragma omp simd
+        for (size_t i = first; i < first + width; ++i)
+          out[i - first] = static_cast<T>((values[i] - means[i]) * root * scales[i]);
+      }
+      std::fill_n(out - panel_stride + size % panel_columns, padding, T{0});
     }
   }
 
@@ -114,13 +113,16 @@ void byte_gram(ByteMatrix samples, const ColumnMoments& moments, std::span<const
 template <class T, class In>
 void float_gram(MatrixView<const In> samples, const ColumnMoments& moments,
                 const GramOptions& options, MatrixView<double> out) {
+  FloatPacker<In, T> packer{active_kernels().dense<T>(), samples, options.weights, {}, {}};
   std::vector<size_t> varying;
   std::vector<double> scale(samples.columns);
   for (size_t i = 0; i < samples.columns; ++i) {
-    if (moments.variance[i] != 0) varying.push_back(i);
+    if (moments.variance[i] == 0) continue;
+    varying.push_back(i);
     scale[i] = std::sqrt(moments.variance[i] * moments.total_weight);
+    packer.means.push_back(moments.mean[i]);
+    packer.scales.push_back(1 / scale[i]);
   }
-  const FloatPacker<In, T> packer{active_kernels().dense<T>(), samples, options.weights, moments};
   ColumnProducts(packer, varying).add_to(out, samples.rows);
   finish(moments, options.centre, out,
          [&](size_t i, size_t j) { return out.row(i)[j] * scale[i] * scale[j]; });

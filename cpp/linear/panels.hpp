@@ -2,7 +2,7 @@
 //
 // The matrix is cut into runs of rows and panels of columns. A Packer has
 //   run_rows, panel_size: the rows in a run, and the Words in one panel of one run
-//   pack(first_row, rows, columns, panel)
+//   pack(first_row, rows, columns, run, panel_stride), which fills the panels of one run
 //   multiply(left, left_columns, right, right_columns, rows, tile), which gives a tile of Words
 //   Sum: the type in which the tiles of up to 32 runs are added
 #pragma once
@@ -18,6 +18,11 @@ namespace fastdigits {
 
 // Whole register tiles on every instruction set, and an odd number of cache lines of floats.
 constexpr size_t panel_columns = 48;
+
+inline std::span<const size_t> columns_of(size_t panel, std::span<const size_t> columns) {
+  const auto rest = columns.subspan(panel * panel_columns);
+  return rest.first(std::min(panel_columns, rest.size()));
+}
 
 template <class Packer>
 class ColumnProducts {
@@ -53,8 +58,8 @@ class ColumnProducts {
     for (size_t first = 0; first < rows; first += runs * run_rows) {
       const size_t chunk_rows = std::min(runs * run_rows, rows - first);
       parallel_for(chunk_rows, run_rows, [&](Block run) {
-        pack(first + run.first, run.count, &packed[run.first / run_rows * packer_.panel_size],
-             panel_stride);
+        packer_.pack(first + run.first, run.count, columns_,
+                     &packed[run.first / run_rows * packer_.panel_size], panel_stride);
       });
       parallel_for(panels_ * panels_, 1, [&](Block pair) {
         multiply(pair.first, packed.data(), panel_stride, chunk_rows,
@@ -70,7 +75,7 @@ class ColumnProducts {
     const std::vector<double> totals =
         parallel_sum(rows, run_rows, size * size, [&](Block run, std::span<double> sums) {
           Word* packed = buffers[run].data();
-          pack(run.first, run.count, packed, packer_.panel_size);
+          packer_.pack(run.first, run.count, columns_, packed, packer_.panel_size);
           for (size_t pair = 0; pair < panels_ * panels_; ++pair) {
             multiply(pair, packed, packer_.panel_size, run.count,
                      [&](size_t i, size_t j, double sum) { sums[i * size + j] += sum; });
@@ -81,17 +86,6 @@ class ColumnProducts {
     }
   }
 
-  std::span<const size_t> columns_of(size_t panel) const {
-    const auto rest = columns_.subspan(panel * panel_columns);
-    return rest.first(std::min(panel_columns, rest.size()));
-  }
-
-  void pack(size_t first_row, size_t rows, Word* run, size_t panel_stride) const {
-    for (size_t panel = 0; panel < panels_; ++panel) {
-      packer_.pack(first_row, rows, columns_of(panel), run + panel * panel_stride);
-    }
-  }
-
   // Calls add(i, j, sum) with positions in `columns_`, unless the pair is below the diagonal.
   template <class Add>
   void multiply(size_t pair, const Word* runs, size_t panel_stride, size_t rows,
@@ -99,8 +93,8 @@ class ColumnProducts {
     const size_t left = pair / panels_;
     const size_t right = pair % panels_;
     if (right < left) return;
-    const size_t height = columns_of(left).size();
-    const size_t width = columns_of(right).size();
+    const size_t height = columns_of(left, columns_).size();
+    const size_t width = columns_of(right, columns_).size();
     alignas(64) std::array<Word, panel_columns * panel_columns> tile{};
     std::array<typename Packer::Sum, panel_columns * panel_columns> sums{};
     for (size_t row = 0; row < rows; row += run_rows, runs += packer_.panel_size) {

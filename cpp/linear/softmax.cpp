@@ -21,7 +21,8 @@ void softmax(MatrixView<const double> scores, bool logarithms, MatrixView<double
         padded[row * stride + i] = out.row(block.first + row)[i] = given[i] - top;
       }
     }
-    kernels.softmax(padded.data(), block.count, columns, stride, normalisers.data());
+    kernels.softmax(padded.data(), block.count, columns, stride,
+                    logarithms ? normalisers.data() : nullptr);
     for (size_t row = 0; row < block.count; ++row) {
       double* result = out.row(block.first + row);
       for (size_t i = 0; i < columns; ++i) {

@@ -154,7 +154,7 @@ void softmax_rows(T* scores, size_t rows, size_t columns, size_t stride, double*
     const T scale = 1 / sum;
     for (size_t i = 0; i < last; i += lanes<T>) store(row + i, load<V>(row + i) * scale);
     store(row + last, is_real ? load<V>(row + last) * scale : V{});
-    log_normalisers[index] = top + __builtin_log(sum);
+    if (log_normalisers != nullptr) log_normalisers[index] = top + __builtin_log(sum);
   }
 }
 
