@@ -72,7 +72,7 @@ def test_byte_gram_does_not_wrap():
 
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("precise", [False, True])
-@pytest.mark.parametrize(("features", "outputs"), [(1, 1), (16, 7), (131, 26)])
+@pytest.mark.parametrize(("features", "outputs"), [(1, 1), (16, 7), (3, 8), (40, 139), (131, 26)])
 def test_affine_map_matches_numpy_in_any_batch(isa, dtype, precise, features, outputs):
     r = np.random.default_rng(0)
     X = pixels(403, features, dtype)

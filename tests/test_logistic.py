@@ -14,6 +14,8 @@ from threadpoolctl import threadpool_limits
 import fastdigits as fd
 from fastdigits import _core
 from fastdigits.linear import preconditioner
+from fastdigits.linear.line_search import search_line
+from fastdigits.linear.objective import Objective
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 
@@ -188,6 +190,29 @@ def test_separable_data_needs_no_penalty(features):
     X = noisy_rule(60, features)[0]
     y = np.digitize(X[:, 0], [-0.5, 0.5])
     assert fd.LogisticRegression(C=np.inf).fit(X, y).predict_proba(X)[np.arange(60), y].min() > 0.99
+
+
+def test_wide_separable_data_takes_few_passes(monkeypatch):
+    r = np.random.default_rng(0)
+    y = np.arange(200) % 2
+    X = r.standard_normal((200, 8000)) + 0.05 * r.standard_normal((2, 8000))[y]
+    passes, evaluate = [], Objective.__call__
+    monkeypatch.setattr(Objective, "__call__", lambda *both: passes.append(1) or evaluate(*both))
+    fd.LogisticRegression().fit(X, y)
+    assert len(passes) < 35
+
+
+@pytest.mark.parametrize("reach", [1e-4, 1, 30, 1e4, 1e12])
+def test_a_line_search_recovers_from_any_step(reach):
+    def bowl(point):
+        with np.errstate(over="ignore"):
+            return 1000 + np.cosh(point[0]), np.sinh(point)
+
+    start, direction = np.array([-3.0]), np.array([reach])
+    value, gradient = bowl(start)
+    length, lower, end = search_line(bowl, start, direction, value, gradient @ direction)
+    assert lower == bowl(start + length * direction)[0] < value
+    assert end[0] >= 0.9 * gradient[0]
 
 
 @pytest.mark.parametrize("classes", [2, 3])

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from fastdigits import _core
-from fastdigits._arrays import Array
+from fastdigits._arrays import Array, kernel_rows
 
 Solver = Callable[[Array], Array]
 
@@ -26,16 +26,17 @@ def wide_solver(rows: Array, weights: Array, centre: Array, ridge: Array, precis
 
     The identity subtracts nearly equal numbers, so this is in double precision either way.
     """
-    scale = ridge**-0.5
-    columns = np.subtract(rows.T, centre[:, None], order="C")
-    columns *= scale[:, None]
-    columns *= np.sqrt(weights)
-    gram = _core.gram(columns, np.zeros(len(rows)))[1] + np.eye(len(rows))
-    solve_rows = cholesky_solver(gram, precise=True)
+    roots = np.sqrt(weights)
+    columns = kernel_rows(rows.T) - centre[:, None]
+    gram = _core.gram(columns, np.zeros(len(rows)), 1 / ridge)[1] * np.outer(roots, roots)
+    solve_rows = cholesky_solver(gram + np.eye(len(rows)), precise=True)
 
     def solve(sides: Array) -> Array:
-        scaled = sides * scale
-        return (scaled - solve_rows(scaled @ columns) @ columns.T) * scale
+        zeros = np.zeros(len(sides))
+        scores = _core.affine_map(rows, centre, sides / ridge, zeros, True)
+        mixes = solve_rows(scores.T * roots) * roots
+        mixed = _core.affine_map(columns, np.zeros(len(rows)), mixes, zeros, True)
+        return (sides - mixed.T) / ridge
 
     return solve
 

@@ -1,17 +1,16 @@
-"""Preconditioned L-BFGS for a smooth convex function."""
+"""Preconditioned L-BFGS for a smooth, convex and positive function."""
 
 from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import daxpy
 
 from fastdigits._arrays import Array
-
-Function = Callable[[Array], tuple[float, Array]]
+from fastdigits.linear.line_search import Function, search_line
 
 _MEMORY = 20
-_MOST_TRIALS = 30
 
 
 class _Pair(NamedTuple):
@@ -42,7 +41,8 @@ class Lbfgs:
         """Move downhill. Returns twice the predicted fall, or 0 if there is no way down."""
         direction = self._direction()
         slope = float(np.vdot(self.gradient, direction))
-        if not slope < 0 or (found := self._line_search(direction, slope)) is None:
+        found = slope < 0 and search_line(self._function, self.point, direction, self.value, slope)
+        if not found:
             return 0
         length, self.value, gradient = found
         move, change, steered = length * direction, gradient - self.gradient, self._steer(gradient)
@@ -57,32 +57,18 @@ class Lbfgs:
         shares = []
         for pair in reversed(self._pairs):
             shares.append(np.vdot(pair.move, gradient) / pair.curvature)
-            gradient -= shares[-1] * pair.change
-            direction -= shares[-1] * pair.steered_change
+            _add_multiple(gradient, -shares[-1], pair.change)
+            _add_multiple(direction, -shares[-1], pair.steered_change)
         if self._pairs:
             last = self._pairs[-1]
             direction *= last.curvature / np.vdot(last.change, last.steered_change)
         for pair, share in zip(self._pairs, reversed(shares), strict=True):
-            direction += (share - np.vdot(pair.change, direction) / pair.curvature) * pair.move
+            _add_multiple(
+                direction, share - np.vdot(pair.change, direction) / pair.curvature, pair.move
+            )
         return direction
 
-    def _line_search(self, direction: Array, slope: float) -> tuple[float, float, Array] | None:
-        """Find a length that lowers the value and flattens the slope."""
-        short, long, length = 0.0, np.inf, 1.0
-        best = None
-        for _ in range(_MOST_TRIALS):
-            value, gradient = self._function(self.point + length * direction)
-            end_slope = float(np.vdot(gradient, direction))
-            rise = value - self.value
-            # A convex function that still slopes down has fallen, even if rounding hides that.
-            if rise <= 1e-4 * length * slope or (end_slope <= 0 and np.isfinite(value)):
-                best = length, value, gradient
-                if end_slope >= 0.9 * slope:
-                    break
-                short = length
-                length = min(5 * length, (length + long) / 2)
-            else:
-                # The lowest point of a parabola, but a fair way inside the bracket.
-                long, share = length, -slope * length / (2 * max(rise, 0) - 2 * slope * length)
-                length = short + (long - short) * (share if share > 0.1 else 0.1)
-        return best
+
+def _add_multiple(total: Array, factor: float, term: Array) -> None:
+    """In one pass, where NumPy takes two. `total` is C-ordered float64."""
+    daxpy(term.ravel(), total.ravel(), a=factor)

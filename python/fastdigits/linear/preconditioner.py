@@ -63,7 +63,8 @@ def _block_cost(objective: Objective, level: int) -> float:
     side, depth = (features, count) if _is_tall(objective) else (count, 2 * features)
     block = side**2 * (depth + side) / 2 + 50 * side * depth + _OVERHEAD
     evaluation = rows * features * (2 * objective.outputs + 4) + 500 * rows + _OVERHEAD
-    return block / evaluation
+    # A wide block also makes every later step dearer.
+    return block / evaluation * (1 if _is_tall(objective) else 2)
 
 
 def _is_tall(objective: Objective) -> bool:

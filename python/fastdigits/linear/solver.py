@@ -41,9 +41,7 @@ def minimise(
 
 
 class _Search:
-    # Since the last renewal: the steps taken, and what the latest of them was expected to gain.
-    steps: int
-    last_fall: float
+    falls: list[float]  # what each step since the last renewal was expected to gain
 
     def __init__(self, objective: Objective, start: Array, tolerance: float) -> None:
         self.objective = objective
@@ -56,19 +54,14 @@ class _Search:
         """Take a few steps, then renew the preconditioner if that is due. True once converged."""
         value_before = self.lbfgs.value
         for _ in range(_STEPS_PER_ITERATION):
-            fall = self.lbfgs.step()
-            self.steps += 1
-            stuck = fall == 0
-            calm = stuck or max(fall, self.last_fall) <= self.tolerance * self._scale()
-            self.last_fall = fall
-            if calm and self._is_calm_reliable():
+            self.falls.append(self.lbfgs.step())
+            stuck = self.falls[-1] == 0
+            calm = stuck or self._is_calm()
+            if calm and (self._gradient_excess() <= 1 or self._is_fresh()):
                 return True
             if stuck:
                 break
-
-        if stuck or self.steps >= self._patience(calm) * renewal_cost(
-            self.objective, self.level + 1
-        ):
+        if stuck or self._is_renewal_due(calm):
             self._renew(recent_fall=max(value_before - self.lbfgs.value, 0))
         return False
 
@@ -76,15 +69,26 @@ class _Search:
         """Take a few steps from the whole Hessian. True once converged."""
         self.lbfgs.restart(inverse_hessian(self.objective, self.lbfgs.point))
         fall = sum(self.lbfgs.step() for _ in range(_STEPS_PER_ITERATION))
-        return fall <= self.tolerance * self._scale()
+        return fall <= self._allowed()
 
-    def _patience(self, calm: bool) -> float:
-        """Renewing once the steps have cost as much as that wastes at most half of the work."""
-        if calm:
-            return 0.25  # only a renewal can confirm the end
-        if self.last_fall <= 100 * self.tolerance * self._scale():
-            return 2  # the end is near
-        return 0.5 if self.level == 0 else 1
+    def _is_calm(self) -> bool:
+        if len(self.falls) < 2 or max(self.falls[-2:]) > self._allowed():
+            return False
+        trend = _trend(self.falls)
+        return trend is None or trend.remaining <= 3 * self._allowed()
+
+    def _is_renewal_due(self, calm: bool) -> bool:
+        steps, cost = len(self.falls), renewal_cost(self.objective, self.level + 1)
+        if trend := _trend(self.falls):
+            excess = trend.remaining / self._allowed()
+            if not self._is_fresh():
+                excess = max(excess, self._gradient_excess())
+            if np.log(excess) < cost * trend.rate:
+                return steps >= 3 * cost  # going on looks cheaper, unless that keeps being wrong
+            if self._has_moved() and trend.remaining < 0.05 * self._scale():
+                return True  # the curvature has settled, so waiting gains nothing
+        # Renewing once the steps have cost as much as that wastes at most half of the work.
+        return steps >= cost * (0.25 if calm else 0.5 if self.level == 0 else 1)
 
     def _renew(self, recent_fall: float) -> None:
         self.level += 1
@@ -92,19 +96,40 @@ class _Search:
         self.lbfgs.restart(
             Preconditioner(self.objective, self.lbfgs.point, self.level, self.damping)
         )
-        self.steps = 0
-        self.last_fall = np.inf
+        self.falls = []
         self.value_at_renewal = self.lbfgs.value
 
     def _scale(self) -> float:
         return self.lbfgs.value + _LEAST_ROW_LOSS * len(self.objective.labels)
 
-    def _is_calm_reliable(self) -> bool:
+    def _allowed(self) -> float:
+        return self.tolerance * self._scale()
+
+    def _gradient_excess(self) -> float:
+        """The most that can be left to gain, by the penalty's curvature, over what is allowed."""
+        gradient, bound = self.lbfgs.gradient, 2 * self.objective.penalty * self._allowed()
+        square = float(np.vdot(gradient, gradient))
+        return square / bound if bound else np.inf if square else 0
+
+    def _has_moved(self) -> bool:
+        return self.value_at_renewal - self.lbfgs.value > 0.5 * self._scale()
+
+    def _is_fresh(self) -> bool:
         """Small steps mean little if the preconditioner overstates the curvature."""
-        penalty, gradient = self.objective.penalty, self.lbfgs.gradient
-        allowed = self.tolerance * self._scale()
-        if np.vdot(gradient, gradient) <= 2 * penalty * allowed:
-            return True  # the penalty alone curves enough to bound what is left
-        fresh = self.level > 0 and self.value_at_renewal - self.lbfgs.value <= 0.5 * self._scale()
-        undamped = self.damping <= allowed or self.damping * self.objective.reach.max() <= penalty
-        return bool(fresh and undamped)
+        reach, penalty = self.objective.reach.max(), self.objective.penalty
+        undamped = self.damping <= self._allowed() or self.damping * reach <= penalty
+        return bool(self.level > 0 and not self._has_moved() and undamped)
+
+
+class _Trend(NamedTuple):
+    remaining: float  # the sum of all the falls to come
+    rate: float  # how much the logarithm of that drops in a step
+
+
+def _trend(falls: list[float]) -> _Trend | None:
+    """Continue the latest falls as a geometric series, if there are enough and they shrink."""
+    count = min(len(falls) // 2, 2 * _STEPS_PER_ITERATION)
+    earlier, later = sum(falls[-2 * count : -count]), sum(falls[-count:])
+    if count < _STEPS_PER_ITERATION or not 0 < later < earlier:
+        return None
+    return _Trend(later / (earlier - later) * later / 2, np.log(earlier / later) / count)
