@@ -76,7 +76,7 @@ KINDS = {
 @settings(seeded, max_examples=12)
 @given(
     seed=st.integers(0, 2**32),
-    d=st.sampled_from([1, 2, 7, 16, 31, 33, 64, 65, 100, 130, 257]),
+    d=st.sampled_from([1, 2, 7, 16, 31, 33, 64, 65, 100, 130, 257, 600]),
     metric=st.sampled_from(METRICS),
     k=st.sampled_from([1, 3, 25, 2000]),
     threads=st.sampled_from([1, 2, 7]),

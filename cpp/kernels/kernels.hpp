@@ -33,6 +33,7 @@ struct Kernels {
   PanelDistanceKernels panel_distances;
   ScanKernels scan_l2;
   ScanKernels scan_l1;
+  ListNear list_near;
 
   template <class T>
   const DenseKernels<T>& dense() const {

@@ -45,6 +45,11 @@ struct BoxList {
   std::size_t axes;
 };
 
+// Lists each i for which square - 2 * products[i] is not above limits[i], as with NaN it is not,
+// and returns how many there are. `count` is whole vectors. May write up to four entries more.
+using ListNear = std::size_t (*)(const float* products, const float* limits, std::size_t count,
+                                 float square, uint32_t* out);
+
 struct ScanKernels {
   int max_code;
   float max_half_norm;

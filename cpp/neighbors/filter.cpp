@@ -4,8 +4,8 @@
 
 namespace fastdigits {
 
-Filter::Filter(const Points& references, const Workload& workload)
-    : grid(references),
+Filter::Filter(const Points& references, Grid fitted, const Workload& workload)
+    : grid(std::move(fitted)),
       on_grid(grid.quantise(references)),
       plan(make_plan(on_grid.bytes, references.space(), workload)),
       encoder(plan.sketch, on_grid.bytes, references.space()),

@@ -23,7 +23,7 @@ struct Leaf {
 };
 
 struct Filter {
-  Filter(const Points& references, const Workload& workload);
+  Filter(const Points& references, Grid fitted, const Workload& workload);
 
   Grid grid;
   GridRows on_grid;

@@ -97,30 +97,33 @@ Grid::Grid(const Points& references)
 
 GridRows Grid::quantise(const Points& points) const {
   if (is_identity_ && points.bytes() != nullptr) return {*points.bytes(), {}, {}};
-  const Space space = points.space();
   const size_t features = points.features();
   GridRows out{{}, Buffer<uint8_t>(points.size() * features), std::vector<Radii>(points.size())};
   out.bytes = {out.storage.data(), points.size(), features};
-  const double arithmetic_slack = 1e-9 * static_cast<double>(features);
   parallel_for(points.size(), rows_per_pass(features), [&](Block block) {
-    for (size_t row = block.first; row < block.end(); ++row) {
-      const QuantisingError error =
-          points.with_point(row, [&]<class T>(const T* values, double scale) {
-            return space.rows<T>().quantise(values, scale, origin_.data(), steps_per_unit_,
-                                            features, out.storage.data() + row * features);
-          });
-      double below = space.root(error.rounding) + arithmetic_slack;
-      double clipping = space.root(error.clipping);
-      if (space.is_cosine()) {
-        const RowNorm& norm = points.norm(row);
-        // The formula for bytes rounds differently from a chord, and a tiny chord squares to zero.
-        below += (norm.holds_bytes ? 1e-7 : 1e-150) * steps_per_unit_;
-        if (norm.squared == 0) clipping = infinity;  // its distance is 1 by definition
-      }
-      out.radii[row] = {rounded_up(below), rounded_up(below + clipping)};
-    }
+    for (size_t row = block.first; row < block.end(); ++row)
+      out.radii[row] = quantise_row(points, row, &out.storage[row * features]);
   });
   return out;
+}
+
+Radii Grid::quantise_row(const Points& points, size_t row, uint8_t* bytes) const {
+  const Space space = points.space();
+  const size_t features = points.features();
+  const QuantisingError error = points.with_point(row, [&]<class T>(const T* values, double scale) {
+    return space.rows<T>().quantise(values, scale, origin_.data(), steps_per_unit_, features,
+                                    bytes);
+  });
+  const double arithmetic_slack = 1e-9 * static_cast<double>(features);
+  double below = space.root(error.rounding) + arithmetic_slack;
+  double clipping = space.root(error.clipping);
+  if (space.is_cosine()) {
+    const RowNorm& norm = points.norm(row);
+    // The formula for bytes rounds differently from a chord, and a tiny chord squares to zero.
+    below += (norm.holds_bytes ? 1e-7 : 1e-150) * steps_per_unit_;
+    if (norm.squared == 0) clipping = infinity;  // its distance is 1 by definition
+  }
+  return {rounded_up(below), rounded_up(below + clipping)};
 }
 
 }  // namespace fastdigits

@@ -34,6 +34,7 @@ class Grid {
 
   double steps_per_unit() const { return steps_per_unit_; }
   GridRows quantise(const Points& points) const;
+  Radii quantise_row(const Points& points, size_t row, uint8_t* bytes) const;
 
  private:
   std::vector<double> origin_;

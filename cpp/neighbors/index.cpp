@@ -61,12 +61,11 @@ void run(const Division& division, const Search& search, const Use& use) {
 void search_unprepared(decltype(measure_every_pair) search, const Points& queries,
                        const Points& references, size_t k, const Deliver& deliver) {
   // Each batch reads all the references, and each share measures its own k of them.
-  const size_t fewest = std::min({references.size() / (32 * k) + 3, largest_batch(k) / 3});
+  const size_t fewest = std::min(references.size() / (32 * k) + 8, largest_batch(k) / 3);
   const size_t batches =
       std::min(round_up(divide_up(queries.size(), largest_batch(k)), thread_count()),
                std::max<size_t>(queries.size() / fewest, 1));
-  const Division division(queries.size(),
-                          round_up(divide_up(queries.size(), batches), points_per_tile),
+  const Division division(queries.size(), round_up(divide_up(queries.size(), batches), 8),
                           8 * references.size() * references.features());
   run(
       division,
@@ -139,7 +138,9 @@ Index::Index(const Samples& references, Metric metric, const Workload& workload)
     : references_(references, {metric, &active_kernels()}),
       route_(workload.route),
       tree_(plan_tree(references_, workload)) {
-  if (!tree_ && filter_pays(references_, workload)) filter_.emplace(references_, workload);
+  if (tree_) return;
+  if (std::optional<Grid> grid = plan_grid(references_, workload))
+    filter_.emplace(references_, std::move(*grid), workload);
 }
 
 void Index::search(const Samples& query_rows, const Neighbors& out) const {

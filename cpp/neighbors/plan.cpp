@@ -94,30 +94,51 @@ double rows_visited(const Tree& tree, const Points& references, size_t k) {
   return static_cast<double>(rows) / static_cast<double>(probes.size());
 }
 
-// The standard deviation of the lengths from a few rows to some others, over their mean.
-double relative_spread(const Points& references) {
+// Of the lengths between rows: the usual one, and its standard deviation.
+struct Lengths {
+  double usual = 0;
+  double spread = 0;
+};
+
+Lengths sample_lengths(const Points& references) {
   ExactDistances exact(references, references);
   const std::vector<uint32_t> rows = spread_rows(references.size(), 35);
   constexpr size_t probes = 3;
-  double spread = 0;
+  Lengths lengths;
   for (size_t probe = 0; probe < probes; ++probe) {
-    const auto measured = exact.measure(rows[probe], std::span(rows).subspan(probes));
+    const auto measured = exact.measure(rows[probe * rows.size() / probes], rows);
     const std::vector<double> distances(measured.begin(), measured.end());
     const auto length = [&](double fraction) {
       return references.space().length_of(quantile(distances, fraction));
     };
-    spread += (length(0.84) - length(0.16)) / (2 * length(0.5));
+    lengths.usual += length(0.5) / probes;
+    lengths.spread += (length(0.86) - length(0.18)) / 2 / probes;
   }
-  return spread / probes;
+  return lengths;
+}
+
+// With fewer references than this, measuring what the filter leaves costs more than it saves.
+double fewest_worth_filtering(const Points& references, const Grid& grid, size_t k) {
+  const Lengths lengths = sample_lengths(references);
+  std::vector<uint8_t> bytes(references.features());
+  std::vector<float> roundings;
+  for (const uint32_t row : spread_rows(references.size(), 5))
+    roundings.push_back(grid.quantise_row(references, row, bytes.data()).below);
+  // Even on a perfect grid, the scan's codes blur a length by over a hundredth.
+  const double least_blur = 0.015 * lengths.usual;
+  const double blur = std::max(2 * quantile(roundings, 0.5) / grid.steps_per_unit(), least_blur);
+  // A coarse grid means that a few features make the spread, and near rows differ less than it.
+  return 600 * static_cast<double>(k + 5) * std::pow(blur / lengths.spread, 2) * blur / least_blur;
 }
 
 bool sketches_may_pay(ByteMatrix references, Space space, const Workload& workload) {
   const double pairs = static_cast<double>(references.rows) * static_cast<double>(workload.queries);
   const double fraction = fitting_cost_in_pairs * space.scan().speed / pairs;
   if (references.rows < 2048 || fraction > most_risked_fraction) return false;
-  const double spread_of_noise = 0.6 / std::sqrt(references.columns);
-  return fraction < most_wasted_fraction ||
-         relative_spread({references, {Metric::l2, space.kernels}}) > 3 * spread_of_noise;
+  if (fraction < most_wasted_fraction) return true;
+  const Lengths lengths = sample_lengths({references, {Metric::l2, space.kernels}});
+  const double spread_of_noise = 0.6 * lengths.usual / std::sqrt(references.columns);
+  return lengths.spread > 3 * spread_of_noise;
 }
 
 }  // namespace
@@ -135,25 +156,31 @@ std::optional<Tree> plan_tree(const Points& references, const Workload& workload
   return tree;
 }
 
-bool filter_pays(const Points& references, const Workload& workload) {
+std::optional<Grid> plan_grid(const Points& references, const Workload& workload) {
   const size_t features = references.features();
-  if (features > most_scanned_features) return false;
-  if (workload.route != Route::automatic)
-    return workload.route != Route::plain && workload.route != Route::products;
-  if (references.size() <= 2 * workload.k + 16) return false;
-  const bool is_bytes = references.bytes() != nullptr;
-  // How many queries the best unprepared search answers in the time that preparing takes.
-  const size_t l1_even = is_bytes ? std::min<size_t>(20 + features / 4, 80) : 16;
-  if (references.space().is_l1()) return workload.queries > l1_even;
-  const double even = is_bytes && !references.space().is_cosine() ? 64 : 110;
+  if (features > most_scanned_features || workload.route == Route::plain ||
+      workload.route == Route::products)
+    return {};
+  if (workload.route != Route::automatic) return Grid(references);
+  if (references.size() <= 2 * workload.k + 16) return {};
 
+  // `even` is how many queries an unprepared search answers in the time that preparing takes.
+  const bool is_bytes = references.bytes() != nullptr;
+  if (references.space().is_l1()) {
+    const size_t even = is_bytes ? std::min<size_t>(20 + features / 4, 80) : 16;
+    return workload.queries > even ? std::optional(Grid(references)) : std::nullopt;
+  }
   const auto rows = static_cast<double>(references.size());
+  const auto width = static_cast<double>(features);
+  const double even =
+      (is_bytes && !references.space().is_cosine() ? 85 : 110) * (width + 100) / (width + 10);
+  const double rows_to_start_a_query = 150 + 40'000 / (width + 4);
   const double spare_rows =
-      rows - 100 - even * (rows + 400) / static_cast<double>(workload.queries);
-  if (spare_rows <= 0 || is_bytes) return spare_rows > 0;
-  // Codes blur a distance by about a hundredth, which leaves many candidates if all are alike.
-  const double spread = relative_spread(references);
-  return spare_rows * spread * spread > 0.085 * static_cast<double>(workload.k + 5);
+      rows - rows_to_start_a_query - even * (rows + 400) / static_cast<double>(workload.queries);
+  if (spare_rows <= 0) return {};
+  Grid grid(references);
+  if (is_bytes || spare_rows > fewest_worth_filtering(references, grid, workload.k)) return grid;
+  return {};
 }
 
 bool products_pay(const Points& references, const Points& queries, size_t k, Route route) {
@@ -161,8 +188,7 @@ bool products_pay(const Points& references, const Points& queries, size_t k, Rou
   if (route != Route::automatic) return route != Route::plain;
   const bool all_bytes = references.bytes() != nullptr && queries.bytes() != nullptr;
   // Converting a reference costs as much as measuring it against this many queries.
-  const size_t even =
-      all_bytes ? references.features() / 28 : std::min<size_t>(references.features() / 64, 2);
+  const size_t even = std::min<size_t>(references.features() / 32, all_bytes ? 40 : 3);
   return queries.size() > even && references.size() > 2 * k + 16;
 }
 

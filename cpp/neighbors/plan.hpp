@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "neighbors/grid.hpp"
 #include "neighbors/sketch.hpp"
 #include "neighbors/tree.hpp"
 
@@ -20,8 +21,8 @@ struct Workload {
 // A tree, if that is the quickest way.
 std::optional<Tree> plan_tree(const Points& references, const Workload& workload);
 
-// Whether, without a tree, to prepare the references at all.
-bool filter_pays(const Points& references, const Workload& workload);
+// The grid for a filter, if without a tree it pays to prepare the references at all.
+std::optional<Grid> plan_grid(const Points& references, const Workload& workload);
 
 // Whether queries that no filter settles go through a matrix product, or are measured at once.
 bool products_pay(const Points& references, const Points& queries, size_t k, Route route);

@@ -138,4 +138,20 @@ TEST_CASE("gaps between boxes") {
   }
 }
 
+TEST_CASE("a row is near unless it is known to be far") {
+  Random random;
+  for (const size_t count : {16, 64, 144}) {
+    auto products = random.whole<float>(count, -9, 9);
+    auto limits = random.whole<float>(count, -9, 9);
+    products[3] = limits[count - 1] = NAN;
+    std::vector<uint32_t> expected;
+    for (uint32_t i = 0; i < count; ++i) {
+      if (!(5 - 2 * products[i] > limits[i])) expected.push_back(i);
+    }
+    std::vector<uint32_t> near(count + 4);
+    near.resize(active_kernels().list_near(products.data(), limits.data(), count, 5, near.data()));
+    CHECK(near == expected);
+  }
+}
+
 }  // namespace fastdigits

@@ -105,6 +105,21 @@ size_t select_scores(const LeafScores& scores, size_t rows, int32_t limit, uint3
   return static_cast<size_t>(next - out);
 }
 
+size_t list_near(const float* products, const float* limits, size_t count, float square,
+                 uint32_t* __restrict out) {
+  using V = Vector<float>;
+  uint32_t* next = out;
+  for (size_t first = 0; first < count; first += 64) {
+    uint64_t bits = 0;
+    for (size_t i = first; i < lesser(first + 64, count); i += lanes<float>) {
+      const auto is_far = square - 2 * load<V>(products + i) > load<V>(limits + i);
+      bits |= uint64_t{at_most(Vector<int32_t>{}, is_far)} << (i - first);
+    }
+    if (bits != 0) next = list_bits(bits, first, next);
+  }
+  return static_cast<size_t>(next - out);
+}
+
 int32_t limit_for(const LeafScores& scores, size_t rows, size_t count) {
   int32_t low = INT32_MAX;
   int32_t high = INT32_MIN;

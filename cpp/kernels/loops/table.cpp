@@ -25,6 +25,7 @@ extern constinit const Kernels FASTDIGITS_ISA_TABLE{
     .panel_distances = panel_distance_kernels,
     .scan_l2 = l2_scan_kernels,
     .scan_l1 = l1_scan_kernels,
+    .list_near = list_near,
 };
 
 }  // namespace fastdigits
