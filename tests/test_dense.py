@@ -48,6 +48,15 @@ def test_gram_spans_several_chunks(dtype):
     assert_allclose(_core.gram(X)[1], expected, rtol=0, atol=1e-6 * expected.max())
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize("shape", [(1, 1), (2100, 75), (61, 3001)])
+def test_gram_product_matches_numpy(isa, dtype, shape):
+    X, centre = pixels(*shape, dtype), np.arange(shape[1]) % 200.0
+    vectors = np.random.default_rng(0).integers(-9, 9, (7, shape[1])).astype(float)
+    expected = vectors @ (X - centre).T @ (X - centre)
+    assert_array_equal(_core.gram_product(X, centre, vectors), expected)
+
+
 def test_constant_columns_have_exactly_no_spread():
     X = np.c_[np.full(999, 0.1), np.arange(999.0)]
     X[0, 0] = 1e9

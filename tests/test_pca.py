@@ -8,7 +8,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
 import fastdigits as fd
-from fastdigits import _eigen, _principal_axes
+from fastdigits import _core, _eigen, _principal_axes
 
 
 def graded(rows, columns, weakest=1e-2):
@@ -126,20 +126,52 @@ def test_low_rank_data_still_gets_a_whole_basis(dtype, shape, rank):
 @pytest.mark.parametrize(
     ("spectrum", "converges"),
     [
-        (0.8 ** np.arange(400), True),
-        (np.r_[5, 5, 5, 0.8 ** np.arange(397)], True),
+        (0.7 ** np.arange(400), True),
+        (np.r_[5, 5, 5, 0.7 ** np.arange(397)], True),
         (np.r_[2, 1, np.zeros(398)], True),
+        (np.r_[np.ones(11), 0.5 ** np.arange(1, 390)], False),
         (np.linspace(2, 1, 400), False),
     ],
 )
 def test_few_eigenpairs_of_a_large_matrix(spectrum, converges):
     rotation = np.linalg.qr(np.random.default_rng(0).standard_normal((400, 400)))[0]
     matrix = rotation * spectrum @ rotation.T
-    assert (_eigen._by_krylov(matrix, 4) is not None) == converges
-    values, vectors = _eigen.leading_eigenpairs(matrix.copy(), 4)
-    assert_allclose(values, spectrum[:4], atol=1e-12)
+    assert (_eigen.by_lanczos(lambda rows: rows @ matrix, 400, 12, 133) is not None) == converges
+    values, vectors = _eigen.leading_eigenpairs(matrix.copy(), 12)
+    assert_allclose(values, spectrum[:12], atol=1e-12)
     assert_allclose(vectors @ matrix, values[:, None] * vectors, atol=1e-9)
-    assert_allclose(vectors @ vectors.T, np.eye(4), atol=1e-12)
+    assert_allclose(vectors @ vectors.T, np.eye(12), atol=1e-12)
+
+
+@pytest.mark.parametrize(("shape", "dtype"), [((500, 777), float), ((900, 850), np.float32)])
+def test_few_axes_of_large_data_need_no_gram_matrix(monkeypatch, shape, dtype):
+    r = np.random.default_rng(0)
+    X = (1000 + r.standard_normal(shape) / np.arange(1, shape[1] + 1)).astype(dtype)
+    expected = fd.PCA(3, svd_solver="full").fit(X)
+    monkeypatch.delattr(_core, "gram")
+    model = fd.PCA(3).fit(X)
+    assert_allclose(model.components_, expected.components_, atol=1e-9)
+    assert_allclose(model.explained_variance_ratio_, expected.explained_variance_ratio_)
+
+
+@pytest.mark.parametrize("scale", [1e-130, 1e130])
+def test_lanczos_is_as_exact_at_any_scale(scale):
+    X = np.random.default_rng(0).standard_normal((700, 600)) / np.arange(1, 601) ** 0.2
+    expected = fd.PCA(3, svd_solver="full").fit(X).components_
+    assert_allclose(fd.PCA(3).fit(X * scale).components_, expected, atol=1e-8)
+
+
+@pytest.mark.parametrize("varying_rows", [0, 2, 300])
+def test_wide_bytes_on_a_bright_background(varying_rows):
+    r = np.random.default_rng(0)
+    X = np.tile(r.integers(200, 255, 700, np.uint8), (300, 1))
+    X[:varying_rows] += r.random((varying_rows, 700)) < 0.01
+    expected = np.linalg.svd(X - X.mean(axis=0), compute_uv=False)
+    for count in (3, 300):
+        model = fd.PCA(count).fit(X)
+        assert_allclose(model.singular_values_, expected[:count], atol=1e-9)
+        assert_allclose(model.components_ @ model.components_.T, np.eye(count), atol=1e-9)
+        assert_allclose(model.transform(X).std(axis=0) * 300**0.5, expected[:count], atol=1e-3)
 
 
 def test_global_centre_subtracts_one_scalar():

@@ -3,6 +3,7 @@
 #include "bindings/arrays.hpp"
 #include "linear/affine.hpp"
 #include "linear/gram.hpp"
+#include "linear/gram_product.hpp"
 #include "linear/logistic.hpp"
 #include "linear/softmax.hpp"
 
@@ -29,9 +30,8 @@ RowWeights row_weights(const std::optional<Doubles>& weights, const Samples& sam
 }
 
 Affine affine_view(const Samples& samples, const Doubles& centre, const Doubles& weights,
-                   const Doubles& bias) {
-  const Affine map{vector_view<double>(centre), matrix_view<double>(weights),
-                   vector_view<double>(bias)};
+                   std::span<const double> bias) {
+  const Affine map{vector_view<double>(centre), matrix_view<double>(weights), bias};
   require(map.centre.size() == column_count(samples), "expected one centre for each feature");
   require(map.weights.columns == column_count(samples), "expected one weight for each feature");
   require(map.bias.size() == map.weights.rows, "expected one bias for each output");
@@ -60,7 +60,7 @@ py::tuple gram_of(const py::array& array, const std::optional<Doubles>& centre,
 py::array affine_map(const py::array& array, const Doubles& centre, const Doubles& weights,
                      const Doubles& bias, bool precise) {
   const Samples samples = samples_view(array);
-  const Affine map = affine_view(samples, centre, weights, bias);
+  const Affine map = affine_view(samples, centre, weights, vector_view<double>(bias));
   const auto apply = [&]<class T>(T) -> py::array {
     const NewMatrix<T> out(row_count(samples), map.weights.rows);
     without_gil([&] { apply_affine(samples, map, out.view); });
@@ -69,11 +69,20 @@ py::array affine_map(const py::array& array, const Doubles& centre, const Double
   return precise ? apply(double{}) : apply(float{});
 }
 
+py::array gram_times(const py::array& array, const Doubles& centre, const Doubles& vectors) {
+  const Samples samples = samples_view(array);
+  const std::vector<double> zeros(matrix_view<double>(vectors).rows);
+  const Affine map = affine_view(samples, centre, vectors, zeros);
+  const NewMatrix<double> out(map.weights.rows, map.weights.columns);
+  without_gil([&] { gram_product(samples, map, out.view); });
+  return out.array;
+}
+
 py::tuple loss_and_gradient(const py::array& array, const Array<int32_t>& label_array,
                             const std::optional<Doubles>& sample_weights, const Doubles& centre,
                             const Doubles& weights, const Doubles& bias, bool precise) {
   const Samples samples = samples_view(array);
-  const Affine map = affine_view(samples, centre, weights, bias);
+  const Affine map = affine_view(samples, centre, weights, vector_view<double>(bias));
   const RowWeights counts = row_weights(sample_weights, samples);
   const auto labels = vector_view<int32_t>(label_array);
   require(labels.size() == row_count(samples), "expected one label for each row");
@@ -105,6 +114,7 @@ void bind_linear(py::module_& module) {
   module.def("column_moments", moments_of, "samples"_a, "weights"_a = py::none());
   module.def("gram", gram_of, "samples"_a, "centre"_a = py::none(), "weights"_a = py::none(),
              "precise"_a = false);
+  module.def("gram_product", gram_times);
   module.def("affine_map", affine_map, "samples"_a, "centre"_a, "weights"_a, "bias"_a, "precise"_a);
   module.def("logistic_loss", loss_and_gradient);
 }

@@ -62,6 +62,9 @@ def gram(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
 
 # (samples - centre) @ weights.T + bias, as float64 if `precise` and else as float32.
+def gram_product(
+    samples: NDArray[Any], centre: NDArray[Any], vectors: NDArray[Any], /
+) -> NDArray[np.float64]: ...
 def affine_map(
     samples: NDArray[Any],
     centre: NDArray[Any],

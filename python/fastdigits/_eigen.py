@@ -1,13 +1,14 @@
 """The leading eigenvalues and eigenvectors of a symmetric positive semi-definite matrix."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.linalg import eigh_tridiagonal, lapack
 
 from fastdigits import _core
 from fastdigits._arrays import Array
 
-_SPARE_VECTORS = 8
-_FEWEST_KRYLOV_STEPS = 10
+_BLOCK = 8  # vectors; fewer converge sooner, but cost more passes over the matrix
 _RESIDUAL_TOLERANCE = 1e-10
 
 
@@ -26,7 +27,12 @@ def leading_eigenpairs(matrix: Array, wanted: float) -> tuple[Array, Array]:
     """
     if len(matrix) <= 1:
         return matrix.ravel(), np.ones_like(matrix)
-    return (wanted >= 1 and _by_krylov(matrix, int(wanted))) or _by_reduction(matrix, wanted)
+    size = len(matrix)
+
+    def multiply(block: Array) -> Array:
+        return _core.affine_map(matrix, np.zeros(size), block, np.zeros(len(block)), True).T
+
+    return by_lanczos(multiply, size, wanted, size // 3) or _by_reduction(matrix, wanted)
 
 
 def _by_reduction(matrix: Array, wanted: float) -> tuple[Array, Array]:
@@ -42,27 +48,42 @@ def _by_reduction(matrix: Array, wanted: float) -> tuple[Array, Array]:
     return values[::-1][:count], vectors.T
 
 
-def _by_krylov(matrix: Array, count: int) -> tuple[Array, Array] | None:
-    """Block Lanczos, for a few vectors of a large matrix. Gives up before it costs too much.
+def by_lanczos(
+    multiply: Callable[[Array], Array], size: int, wanted: float, budget: int
+) -> tuple[Array, Array] | None:
+    """Find a few eigenpairs of a large matrix, by which `multiply` multiplies rows.
 
-    A block wider than `count` finds every copy of a repeated eigenvalue.
+    Returns None if that would take more than `budget` rows.
     """
-    size, width = len(matrix), count + _SPARE_VECTORS
-    steps = size // (3 * width)
-    if steps < _FEWEST_KRYLOV_STEPS:
+    most, next_check = budget // _BLOCK * _BLOCK, 3 * wanted + 6 * _BLOCK
+    if wanted < 1 or most < 1.2 * next_check:
         return None
-    basis = images = np.empty((0, size))
-    block = np.random.default_rng(0).standard_normal((width, size))
-    for step in range(1, steps + 1):
+    basis, images, small = np.empty((most, size)), np.empty((most, size)), np.zeros((most, most))
+    block = np.random.default_rng(0).standard_normal((_BLOCK, size))
+    for end in range(_BLOCK, most + 1, _BLOCK):
+        old, new = basis[: end - _BLOCK], slice(end - _BLOCK, end)
         for _ in range(2):  # the second round removes what rounding left of the basis
-            block = np.linalg.qr((block - block @ basis.T @ basis).T)[0].T
-        basis = np.vstack([basis, block])
-        block = _core.affine_map(matrix, np.zeros(size), block, np.zeros(width), True).T
-        images = np.vstack([images, block])
-        if step % max(2, steps // 8) == 0 or step == steps:
-            values, mixes = _by_reduction(basis @ images.T, count)
-            vectors = mixes @ basis
-            residuals = np.linalg.norm(mixes @ images - values[:, None] * vectors, axis=1)
-            if residuals.max() <= _RESIDUAL_TOLERANCE * values[-1] + 1e-14 * values[0]:
-                return values, vectors
+            block = np.linalg.qr((block - block @ old.T @ old).T)[0].T
+        basis[new] = block
+        block = images[new] = multiply(block)
+        small[:end, new] = basis[:end] @ block.T
+        if end < min(next_check, most):
+            continue
+        next_check = 1.2 * end
+        values, mixes = _by_reduction(small[:end, :end].copy(), wanted)
+        vectors = mixes @ basis[:end]
+        unit = values[0] or 1  # so that no square leaves the range of float64
+        residuals = (mixes @ images[:end] - values[:, None] * vectors) / unit
+        worst, least = np.linalg.norm(residuals, axis=1).max(), values[-1] / unit
+        if worst <= _RESIDUAL_TOLERANCE * least + 1e-14:
+            return None if _may_lack_copies(values) else (values, vectors)
+        if 3 * end > most and worst > 0.01 * least:
+            break  # the spectrum is too flat
     return None
+
+
+def _may_lack_copies(values: Array) -> bool:
+    """A block finds no more copies of a repeated eigenvalue than it has vectors."""
+    first, last = values[:-_BLOCK], values[_BLOCK - 1 : -1]
+    margin = 1e-6 * first + 1e-13 * values[0]
+    return bool(((first - last <= margin) & (first > 1e-13 * values[0])).any())

@@ -11,13 +11,17 @@ from sklearn.utils.extmath import randomized_svd
 from fastdigits import _core
 from fastdigits._arrays import Array, kernel_rows, row_chunks
 from fastdigits._dense import affine_map
-from fastdigits._eigen import component_count, leading_eigenpairs
+from fastdigits._eigen import by_lanczos, component_count, leading_eigenpairs
 
 # Down to these fractions of the largest, a sum of squares from a Gram matrix has four good digits.
 _RESOLVED_IN_FLOAT32 = 1e-4
 _RESOLVED_IN_FLOAT64 = 1e-11
 _MOST_VALUES_FOR_SVD = 1 << 22
+_MOST_BASIS_VALUES = 1 << 24
 _FEWEST_SINGLE_PRODUCTS = 1 << 22
+# Forming a Gram matrix takes as long as multiplying one vector by it, unformed, for each this many
+# of its rows.
+_SIDE_FOR_EACH_VECTOR = {"uint8": 10, "float32": 7, "float64": 4}
 _EPSILON = np.finfo(np.float64).eps
 _LEAST_TOTAL = 1e-290  # for each value; squares far below it have lost digits
 
@@ -42,9 +46,10 @@ def exact_axes(X: Array, wanted: float, advance: Callable[[], object]) -> Axes:
     rows, columns = X.shape
     find = _from_rows if rows < columns else _from_columns
     single = X.dtype == np.float32 and X.size * min(X.shape) > _FEWEST_SINGLE_PRODUCTS
-    axes = find(X, wanted, advance, precise=not single)
-    if single and not axes.resolved(_RESOLVED_IN_FLOAT32, rows):
-        axes = find(X, wanted, advance, precise=True)
+    if (axes := _without_gram(X, wanted)) is None:
+        axes = find(X, wanted, advance, precise=not single)
+        if single and not axes.resolved(_RESOLVED_IN_FLOAT32, rows):
+            axes = find(X, wanted, advance, precise=True)
     # The columns of bytes cannot differ in scale enough to need more.
     if X.dtype != np.uint8 and not axes.resolved(_RESOLVED_IN_FLOAT64, rows):
         # In large data that is usually low rank, unless a column is dwarfed by the others.
@@ -71,6 +76,18 @@ def randomized_axes(X: Array, count: int, **options: object) -> Axes:
     return Axes(mean, vectors, _without_noise(values**2, X.shape), total)
 
 
+def _without_gram(X: Array, wanted: float) -> Axes | None:
+    """Find a few axes by passes over X, if those cost less than forming a Gram matrix."""
+    budget = min(
+        min(X.shape) // _SIDE_FOR_EACH_VECTOR[X.dtype.name], _MOST_BASIS_VALUES // X.shape[1]
+    )
+    if not 1 <= wanted <= (budget - 100) / 5:
+        return None
+    mean, total = _mean_and_total(X)
+    pairs = by_lanczos(partial(_core.gram_product, X, mean), len(mean), wanted, budget)
+    return pairs and Axes(mean, pairs[1], pairs[0], total)
+
+
 def _from_columns(X: Array, wanted: float, advance: Callable[[], object], precise: bool) -> Axes:
     mean, gram = _core.gram(X, precise=precise)
     advance()
@@ -88,22 +105,38 @@ def _from_rows(X: Array, wanted: float, advance: Callable[[], object], precise: 
     parts = list(row_chunks(len(mean), 8 * len(X)))
 
     @lru_cache(maxsize=1)  # most data has one part, which both passes then share
-    def centred_columns(part: int) -> Array:
-        columns = kernel_rows(X[:, parts[part]].T)
-        centred = np.empty(columns.shape, np.float64 if precise else np.float32)
-        return np.subtract(columns, mean[parts[part], None], out=centred)
+    def columns(part: int) -> Array:
+        """Bytes stay as they are, to be multiplied exactly. Anything else is centred."""
+        values = kernel_rows(X[:, parts[part]].T)
+        if X.dtype == np.uint8:
+            return values
+        centred = np.empty(values.shape, np.float64 if precise else np.float32)
+        return np.subtract(values, mean[parts[part], None], out=centred)
 
     zeros = np.zeros(len(X))
-    gram = sum(_core.gram(centred_columns(part), zeros)[1] for part in range(len(parts)))
+    gram = np.asarray(sum(_core.gram(columns(part), zeros)[1] for part in range(len(parts))))
+    if X.dtype == np.uint8:
+        _centre_whole_products(gram)
     advance()
-    squares, mixes = leading_eigenpairs(np.asarray(gram), wanted)
+    squares, mixes = leading_eigenpairs(gram, wanted)
+    if X.dtype == np.uint8:
+        mixes = mixes - mixes.mean(axis=1, keepdims=True)  # the same as centring the rows
     mix = partial(affine_map, centre=zeros, weights=mixes, bias=zeros[: len(mixes)], precise=True)
-    vectors = np.vstack([mix(centred_columns(part)) for part in range(len(parts))]).T
+    vectors = np.vstack([mix(columns(part)) for part in range(len(parts))]).T
     if precise and squares[-1] > 1e-6 * squares[0]:
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     else:  # rounding errors have tilted the weaker axes towards the stronger
         vectors = qr(vectors.T, mode="economic", check_finite=False)[0].T
     return Axes(mean, vectors, squares, total)
+
+
+def _centre_whole_products(gram: Array) -> None:
+    """Measure the rows from the first, which is exact, so that their mean has little to cancel."""
+    np.rint(gram, out=gram)
+    for axis in (0, 1):
+        gram -= gram.take([0], axis)
+    for axis in (0, 1):
+        gram -= gram.mean(axis, keepdims=True)
 
 
 def _completed(axes: Axes, wanted: float, shape: tuple[int, ...]) -> Axes:
