@@ -7,12 +7,16 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, cast
 
+import numpy as np
 from isal import igzip, isal_zlib
+
+from fastdigits._arrays import Array
 
 Source = str | PathLike[str]
 
 # The largest set of this kind, MNIST8M, takes 6.4 GB.
 MAX_BYTES = 16 << 30
+_GROWTH = 8
 
 # What a failed download or clone leaves in place of the data.
 _IMPOSTORS = {
@@ -64,19 +68,28 @@ def check_size(size: int) -> None:
         raise ValueError(f"{size:,} bytes of data are past the limit of {MAX_BYTES >> 30} GiB")
 
 
-def read_exactly(stream: IO[bytes], size: int) -> bytearray:
+def read_exactly(stream: IO[bytes], size: int) -> Array:
     """Read the rest of a stream, which its header says is `size` bytes long.
 
     The buffer grows as data arrives, so a header that lies cannot cause a large allocation.
     """
     check_size(size)
-    data = bytearray()
-    while len(data) < size and (block := stream.read(min(1 << 18, size - len(data)))):
-        data += block
-    if len(data) < size:
-        raise ValueError(
-            f"the file is cut short (truncated): it holds {len(data):,} of {size:,} bytes of data"
-        )
+    data, filled = np.empty(0, np.uint8), 0
+    while filled < size:
+        block = np.frombuffer(stream.read(min(1 << 18, size - filled)), np.uint8)
+        if not len(block):
+            raise ValueError(
+                f"the file is cut short (truncated): it holds {filled:,} of {size:,} bytes of data"
+            )
+        end = filled + len(block)
+        if end > len(data):
+            # Sizes are counted down from the last, so that little is ever copied.
+            room = size
+            while room // _GROWTH >= end:
+                room //= _GROWTH
+            data, earlier = np.empty(room, np.uint8), data
+            data[:filled] = earlier[:filled]
+        data[filled:end], filled = block, end
     if stream.read(1):
         raise ValueError(f"trailing bytes follow the {size:,} bytes of data that it declares")
     return data
