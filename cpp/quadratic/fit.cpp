@@ -8,8 +8,6 @@
 namespace fastdigits {
 namespace {
 
-// Each round starts from all the rows again, to take back any that were set aside too soon.
-constexpr size_t rounds = 2;
 constexpr size_t most_sweeps_per_round = 100;
 
 struct Problem {
@@ -30,12 +28,14 @@ class Machine {
 
   void fit() {
     std::mt19937_64 random;  // NOLINT(bugprone-random-generator-seed): fits must be repeatable
-    for (size_t round = 0; round < rounds; ++round) {
+    // The second round starts from all the rows again, to take back any that were set aside too
+    // soon. That disturbs the others, so the first need not be as thorough.
+    for (const double tolerance : {3 * problem_.tolerance, problem_.tolerance}) {
       active_.resize(problem_.rows.rows);
       std::iota(active_.begin(), active_.end(), 0);
       for (size_t count = 1; count <= most_sweeps_per_round; ++count) {
         std::ranges::shuffle(active_, random);
-        if (sweep(0.3 / static_cast<double>(count)) <= problem_.tolerance) break;
+        if (sweep(0.3 / static_cast<double>(count)) <= tolerance) break;
       }
     }
   }

@@ -13,7 +13,7 @@ namespace fastdigits {
 
 class QuadraticForm {
  public:
-  static constexpr size_t batch_rows = 24;
+  static constexpr size_t batch_rows = 36;
 
   // Starts from zero. The rows' length is a multiple of quadratic_step.
   explicit QuadraticForm(MatrixView<const float> rows);
@@ -36,7 +36,7 @@ class QuadraticForm {
   void evaluate();
 
   // The upper triangle is held as strips of quadratic_step columns, each down to the foot of its
-  // block on the diagonal.
+  // block on the diagonal. The blocks above that are doubled, to stand for their mirror images too.
   static size_t strip_offset(size_t column) {
     return triangle_size(column / quadratic_step) * quadratic_step * quadratic_step;
   }
@@ -46,7 +46,7 @@ class QuadraticForm {
   size_t width_;
   Buffer<float> strips_;
   Buffer<float> batch_;
-  Buffer<float> scaled_;  // multiples of the batch's rows
+  Buffer<float> scaled_;  // the added rows, times twice their weights
   std::array<float, batch_rows> values_{};
   size_t count_ = 0;
   size_t added_ = 0;  // these rows have moved to the front of the batch

@@ -140,13 +140,14 @@ def describe(
     align: bool,
     angles: ArrayLike = (0,),
     projection: Array | None = None,
+    out: Array | None = None,
 ) -> Array:
     """Return the gradient features of flat images, or ``projection @ (features, 1)``.
 
     Images take the `angles` in turn, and are described as if rotated by that many radians.
     """
     width = _core.GRADIENT_FEATURES if projection is None else len(projection)
-    features = np.empty((len(rows), width), np.float32)
+    features = np.empty((len(rows), width), np.float32) if out is None else out
     turns = np.asarray(angles, np.float64)
     for chunk, images in sample_chunks(rows):
         _core.gradient_features(images, *layout[:2], align, turns, projection, features[chunk])

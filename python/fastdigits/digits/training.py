@@ -55,27 +55,36 @@ class View:
         doubtful = np.flatnonzero(self.near_boundary)
         copies = int(np.clip(_COPY_BUDGET // max(1, len(doubtful)), _FEWEST_COPIES, _MOST_COPIES))
         sources = np.repeat(doubtful, copies)
-        points = np.concatenate([self.points, *self._rotated(sources, self.projection)])
+        points = np.empty((len(self.points) + len(sources), COORDINATES), np.float32)
+        points[: len(self.points)] = self.points
+        self._describe_rotated(sources, self.projection, points[len(self.points) :])
         codes = np.concatenate([self.codes, self.codes[sources]])
         # Copies repeat much of their source, so each row counts for less.
         row_cost = cost / (1 + copies) ** 0.6
         return _core.fit_quadratic(points, codes, self.classes, row_cost, _TOLERANCE)
 
-    def _rotated(self, sources: Array, projection: Array | None) -> Iterator[Array]:
+    def _describe_rotated(self, sources: Array, projection: Array | None, out: Array) -> None:
         """Describe these rows in chunks, turned alternately left and right."""
         for chunk in row_chunks(len(sources), 8 * self.rows.shape[1]):
             images = self.rows[sources[chunk]]
             angles = np.radians(self.rng.uniform(_LEAST_DEGREES, _MOST_DEGREES, len(images)))
             angles[::2] *= -1
-            yield describe(
-                images, self.layout, align=self.align, angles=angles, projection=projection
+            describe(
+                images,
+                self.layout,
+                align=self.align,
+                angles=angles,
+                projection=projection,
+                out=out[chunk],
             )
 
     def _principal_projection(self) -> Array:
         """Rotated copies give even a tiny training set more directions than it has images."""
         size = min(_PROJECTION_SAMPLE, _MOST_COPIES * len(self.rows))
         sample = np.sort(np.resize(self.rng.permutation(len(self.rows)), size))
-        mean, scatter = _core.gram(np.concatenate(list(self._rotated(sample, None))))
+        features = np.empty((size, _core.GRADIENT_FEATURES), np.float32)
+        self._describe_rotated(sample, None, features)
+        mean, scatter = _core.gram(features)
         variances, axes = leading_eigenpairs(scatter / size, COORDINATES - 1)
         variances = np.maximum(variances, 1e-5)  # so that empty directions are not blown up
         gains = variances ** (-_WHITENING / 2)
