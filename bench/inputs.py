@@ -64,12 +64,29 @@ def near_a_surface(_):
     return split(np.sin(r.standard_normal((120_000, 2)) @ r.standard_normal((2, 12))), 20_000)
 
 
+def fading_features(_):
+    return [
+        rows / np.sqrt(np.arange(1, 769, dtype=np.float32)) for rows in gaussian(1000, 10_000, 768)
+    ]
+
+
+def fashion_part(data_path, queries, references):
+    parts = both_parts(data_path("fashion-mnist"))
+    return parts[0][:queries] / np.float32(255), parts[1][:references] / np.float32(255)
+
+
 # name: (make(data_path), the ratio aimed at)
 SHAPES = {
     "Gaussian float32, 2,000 x 100,000 x 384": (lambda _: gaussian(2000, 100_000, 384), 2.5),
     "SIFT descriptors, 5,000 x 100,000": (sift_descriptors, 2.5),
     "MNIST after PCA to 50": (mnist_components, 2.5),
     "Gaussian float32, 500 x 2,000 x 64": (lambda _: gaussian(500, 2000, 64), 1.5),
+    "Fashion-MNIST float32 / 255, 2,000 x 20,000": (
+        lambda path: fashion_part(path, 2000, 20_000),
+        None,
+    ),
+    "Fashion-MNIST float32 / 255, 20 x 60,000": (lambda path: fashion_part(path, 20, 60_000), None),
+    "Gaussian with fading features, 1,000 x 10,000 x 768": (fading_features, None),
     "USPS": (lambda data_path: both_parts(data_path("usps")), None),
     "8 x 8 digits": (lambda _: split(load_digits().data, 400), None),
     "11 x 11 colour patches, 4,000 x 36,000": (colour_patches, 2),

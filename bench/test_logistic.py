@@ -64,6 +64,21 @@ def test_fit_table(race, contender, table):
     race(f"logistic fit, {len(X):,} x {X.shape[1]:,}", contender, lambda: model.fit(X, y), target=1)
 
 
+@pytest.mark.parametrize("contender", ["fastdigits", "scikit-learn"])
+@pytest.mark.parametrize("tolerance", [1e-4, 1e-7])
+def test_fit_separable(race, contender, tolerance):
+    """The peer's default stops a few percent above the minimum. At 1e-7 it nears ours."""
+    r = np.random.default_rng(0)
+    y = np.arange(2000) % 10
+    X = (
+        r.standard_normal((2000, 3000), np.float32)
+        + r.standard_normal((10, 3000), np.float32)[y] / 20
+    )
+    model = make(contender) if contender == "fastdigits" else make(contender, tol=tolerance)
+    job = f"logistic fit, separable 2,000 x 3,000, peer's tol = {tolerance:.0e}"
+    race(job, contender, lambda: model.fit(X, y))
+
+
 @pytest.mark.parametrize("contender", MODULES)
 @pytest.mark.parametrize("rows", [10_000, 1])
 def test_predict(race, dataset, contender, rows):

@@ -42,6 +42,14 @@ def test_fit_wide(race, dataset, contender):
     race("PCA(50) fit, 800 x 6,272", contender, lambda: model.fit(X))
 
 
+@pytest.mark.parametrize("components", [2, 50])
+def test_fit_few_of_many(race, dataset, contender, components):
+    """The peers may answer these approximately too."""
+    X = np.sqrt(dataset("fashion-mnist")[0][:32_000].reshape(8000, -1), dtype=np.float32)
+    model = make(contender, components)
+    race(f"PCA({components}) fit, 8,000 x 3,136", contender, lambda: model.fit(X))
+
+
 def test_fit_small(race, contender):
     model, X = make(contender, 20), load_digits().data.astype(np.float32)
     race("PCA(20) fit, 8x8 digits", contender, lambda: model.fit(X), target=1)

@@ -245,6 +245,14 @@ def test_warm_start_continues_and_n_init_keeps_the_best():
     assert fd.GaussianMixture(5, n_init=5, random_state=0).fit(X).lower_bound_ == max(singles)
 
 
+def test_fit_predict_labels_rows_by_the_fitted_model():
+    X = np.random.default_rng(0).standard_normal((200, 3))
+    model = fd.GaussianMixture(4, random_state=0)
+    labels = model.fit_predict(X)
+    assert len(set(labels)) == 4
+    np.testing.assert_array_equal(labels, model.predict(X))
+
+
 def test_warns_only_without_convergence():
     with pytest.warns(ConvergenceWarning):
         assert not fd.GaussianMixture(4, max_iter=1).fit(blobs()).converged_
