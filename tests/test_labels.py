@@ -46,6 +46,18 @@ def test_mixed_and_missing_labels_raise(use, labels, message):
         USES[use](labels)
 
 
+@pytest.mark.skipif(not hasattr(np.dtypes, "StringDType"), reason="needs NumPy 2")
+@pytest.mark.parametrize("use", USES)
+def test_long_variable_width_text(use):
+    values = [f"a long label, number {i} of several" for i in (0, 2, 1)]
+    labels = np.array(values, np.dtypes.StringDType(na_object=None))
+    assert USES[use](labels).tolist() == values
+    assert fd.sweep_k(X, labels, [1], X_test=X, y_test=labels).tolist() == [0]
+    labels[1] = None
+    with pytest.raises(ValueError, match="None in row 1"):
+        USES[use](labels)
+
+
 def test_integers_of_any_range_are_not_rounded():
     labels = [2**63 + 1, 2**63 + 2, -1]
     assert USES["knn_predict"](labels).tolist() == labels

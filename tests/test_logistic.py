@@ -192,6 +192,19 @@ def test_separable_data_needs_no_penalty(features):
     assert fd.LogisticRegression(C=np.inf).fit(X, y).predict_proba(X)[np.arange(60), y].min() > 0.99
 
 
+def test_a_loss_that_rounds_to_zero_ends_the_fit():
+    X = noisy_rule(30, 100)[0]
+    assert fd.LogisticRegression(C=1e42).fit(X, np.arange(30) % 2).n_iter_ < 20
+
+
+def test_a_wide_row_of_no_weight_may_hold_anything():
+    X, y = noisy_rule(30, 100, 2)
+    X[0, 0] = 1e160
+    with np.errstate(over="ignore"):
+        model = fd.LogisticRegression().fit(X, y, np.arange(30) > 0)
+    assert_allclose(model.coef_, newton(X[1:], y[1:]).coef_, atol=1e-3)
+
+
 def test_wide_separable_data_takes_few_passes(monkeypatch):
     r = np.random.default_rng(0)
     y = np.arange(200) % 2

@@ -66,7 +66,7 @@ void search_unprepared(decltype(measure_every_pair) search, const Points& querie
       std::min(round_up(divide_up(queries.size(), largest_batch(k)), thread_count()),
                std::max<size_t>(queries.size() / fewest, 1));
   const Division division(queries.size(), round_up(divide_up(queries.size(), batches), 8),
-                          8 * references.size() * references.features());
+                          8 * references.size() * std::min<size_t>(references.features(), 8192));
   run(
       division,
       [&](size_t batch, Share share) {

@@ -21,8 +21,9 @@ constexpr double fitting_cost_in_pairs = 2.5e6;
 constexpr double most_wasted_fraction = 0.06;
 constexpr double most_risked_fraction = 0.2;
 
-// Beyond these widths, sums could wrap (the scan) or fitting takes too much memory (the sketches).
+// Beyond these widths, sums could wrap (the scan) or scratch space grows too large (the others).
 constexpr size_t most_scanned_features = size_t{1} << 22;
+constexpr size_t most_multiplied_features = size_t{1} << 18;
 constexpr size_t most_projected_features = 16384;
 constexpr size_t most_grouped_features = 4096;
 
@@ -166,7 +167,7 @@ std::optional<Grid> plan_grid(const Points& references, const Workload& workload
 
   // `even` is how many queries an unprepared search answers in the time that preparing takes.
   const bool is_bytes = references.bytes() != nullptr;
-  if (references.space().is_l1()) {
+  if (references.space().is_l1() || features > most_multiplied_features) {
     const size_t even = is_bytes ? std::min<size_t>(20 + features / 4, 80) : 16;
     return workload.queries > even ? std::optional(Grid(references)) : std::nullopt;
   }
@@ -184,7 +185,7 @@ std::optional<Grid> plan_grid(const Points& references, const Workload& workload
 }
 
 bool products_pay(const Points& references, const Points& queries, size_t k, Route route) {
-  if (references.space().is_l1() || references.features() > most_scanned_features) return false;
+  if (references.space().is_l1() || references.features() > most_multiplied_features) return false;
   if (route != Route::automatic) return route != Route::plain;
   const bool all_bytes = references.bytes() != nullptr && queries.bytes() != nullptr;
   // Converting a reference costs as much as measuring it against this many queries.

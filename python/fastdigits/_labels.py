@@ -1,5 +1,6 @@
 """Turns whatever users pass as labels into an array, without importing scikit-learn."""
 
+from itertools import repeat
 from numbers import Integral
 
 import numpy as np
@@ -13,10 +14,10 @@ def label_array(y: ArrayLike, name: str = "y") -> Array:
     if np.ma.is_masked(y):
         raise ValueError(f"{name} has masked values, which are not class labels")
     labels = np.asarray(y)
-    if labels.dtype == object or (isinstance(y, list | tuple) and labels.dtype.kind in "Uf"):
+    if labels.dtype.kind in "OT" or (isinstance(y, list | tuple) and labels.dtype.kind in "Uf"):
         given = np.asarray(y, object)
-        kinds = {issubclass(kind, str) for kind in set(map(type, given.flat))}
-        if len(kinds) > 1:
+        text_or_not = {issubclass(kind, str) for kind in set(map(type, given.flat))}
+        if len(text_or_not) > 1:
             row = next(i for i, label in enumerate(given.flat) if not isinstance(label, str))
             raise ValueError(f"{name} holds {given.flat[row]} in row {row}, among labels of text")
         if labels.dtype.kind == "f" and (np.abs(labels) >= 2**53).any():
@@ -50,7 +51,16 @@ def encode_labels(labels: Array) -> tuple[Array, Array]:
     if not is_text(labels):
         return np.unique(labels, return_inverse=True)
     classes = np.array(sorted(set(labels.tolist())), labels.dtype)  # thrice as fast as np.unique
-    return classes, np.searchsorted(classes, labels)
+    return classes, label_positions(labels, classes)
+
+
+def label_positions(labels: Array, classes: Array) -> Array:
+    """Return where each label stands among the sorted `classes`, or -1 if it is not there."""
+    if is_text(labels) or is_text(classes):  # searchsorted misplaces long StringDType values
+        places = {label: place for place, label in enumerate(classes.tolist())}
+        return np.fromiter(map(places.get, labels.tolist(), repeat(-1)), np.intp, len(labels))
+    slots = np.searchsorted(classes, labels).clip(max=len(classes) - 1)
+    return np.where(classes[slots] == labels, slots, -1)
 
 
 def is_text(labels: Array) -> bool:

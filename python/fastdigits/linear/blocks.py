@@ -26,17 +26,20 @@ def wide_solver(rows: Array, weights: Array, centre: Array, ridge: Array, precis
 
     The identity subtracts nearly equal numbers, so this is in double precision either way.
     """
-    roots = np.sqrt(weights)
+    if not weights.all():  # such a row may hold anything
+        rows, weights = rows[weights > 0], weights[weights > 0]
+    scale, roots = ridge**-0.5, np.sqrt(weights)
     columns = kernel_rows(rows.T) - centre[:, None]
-    gram = _core.gram(columns, np.zeros(len(rows)), 1 / ridge)[1] * np.outer(roots, roots)
-    solve_rows = cholesky_solver(gram + np.eye(len(rows)), precise=True)
+    columns *= scale[:, None]
+    columns *= roots
+    gram = _core.gram(columns, np.zeros(len(rows)))[1] + np.eye(len(rows))
+    solve_rows = cholesky_solver(gram, precise=True)
 
     def solve(sides: Array) -> Array:
-        zeros = np.zeros(len(sides))
-        scores = _core.affine_map(rows, centre, sides / ridge, zeros, True)
-        mixes = solve_rows(scores.T * roots) * roots
-        mixed = _core.affine_map(columns, np.zeros(len(rows)), mixes, zeros, True)
-        return (sides - mixed.T) / ridge
+        scaled, zeros = sides * scale, np.zeros(len(sides))
+        scores = _core.affine_map(rows, centre, scaled * scale, zeros, True).T * roots
+        mixed = _core.affine_map(columns, np.zeros(len(rows)), solve_rows(scores), zeros, True)
+        return (scaled - mixed.T) * scale
 
     return solve
 

@@ -10,6 +10,7 @@ from fastdigits._arrays import Array
 Function = Callable[[Array], tuple[float, Array]]  # the value and the gradient
 
 _MOST_TRIALS = 30
+_ROUNDING = 1e-12  # what a value that has rounded to 0 may really be
 
 
 class _Trial(NamedTuple):
@@ -24,7 +25,7 @@ def search_line(
     """Return a length that lowers the value and flattens the slope, with its value and gradient."""
     short, long = _Trial(0, value, slope), _Trial(np.inf, np.inf, np.inf)
     # A parabola that dips below zero is too flat, and its step would overshoot by far.
-    length = min(1, -2 * value / slope) if value > 0 else 1
+    length = min(1, -2 * (value + _ROUNDING) / slope)
     best = None
     for trial in range(_MOST_TRIALS):
         end_value, gradient = function(point + length * direction)

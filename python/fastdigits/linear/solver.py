@@ -18,6 +18,10 @@ _ITERATIONS_BEFORE_NEWTON = 10
 _DAMPING_SHARE = 0.1
 # On separable data the objective tends to 0, so tolerances count this much more for each row.
 _LEAST_ROW_LOSS = 1e-4
+# A forecast from the latest steps is trusted to within this factor.
+_FORECAST_DOUBT = 3
+# With this share of the objective left to gain, the curvature hardly changes any more.
+_SETTLED_SHARE = 0.05
 
 
 class Solution(NamedTuple):
@@ -75,7 +79,7 @@ class _Search:
         if len(self.falls) < 2 or max(self.falls[-2:]) > self._allowed():
             return False
         trend = _trend(self.falls)
-        return trend is None or trend.remaining <= 3 * self._allowed()
+        return trend is None or trend.remaining <= _FORECAST_DOUBT * self._allowed()
 
     def _is_renewal_due(self, calm: bool) -> bool:
         steps, cost = len(self.falls), renewal_cost(self.objective, self.level + 1)
@@ -84,10 +88,11 @@ class _Search:
             if not self._is_fresh():
                 excess = max(excess, self._gradient_excess())
             if np.log(excess) < cost * trend.rate:
-                return steps >= 3 * cost  # going on looks cheaper, unless that keeps being wrong
-            if self._has_moved() and trend.remaining < 0.05 * self._scale():
-                return True  # the curvature has settled, so waiting gains nothing
+                return steps >= _FORECAST_DOUBT * cost  # going on looks cheaper
+            if self._has_moved() and trend.remaining < _SETTLED_SHARE * self._scale():
+                return True
         # Renewing once the steps have cost as much as that wastes at most half of the work.
+        # It is due sooner after the blind start, or if only a renewal can confirm the end.
         return steps >= cost * (0.25 if calm else 0.5 if self.level == 0 else 1)
 
     def _renew(self, recent_fall: float) -> None:

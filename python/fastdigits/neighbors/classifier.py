@@ -19,7 +19,7 @@ from fastdigits._estimator import (
     limited_threads,
     unchanged_on_failure,
 )
-from fastdigits._labels import encode_labels
+from fastdigits._labels import encode_labels, label_positions
 from fastdigits.neighbors.growth import Grown, append_rows
 from fastdigits.neighbors.multiplicity import search_by_weight
 from fastdigits.neighbors.searcher import (
@@ -154,7 +154,7 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
                 labels = np.concatenate([self.classes_[self.label_codes_], labels])
             old = added[:0] if first else self.references_
             self._grown = append_rows(old, added, self._grown)
-            codes = np.searchsorted(all_classes, labels)
+            codes = label_positions(labels, all_classes)
             self._store(self._grown.rows, all_classes, codes, weights)
         return self
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from fastdigits import _core
 from fastdigits._arrays import Array, as_matrix, as_samples
-from fastdigits._labels import as_labels, encode_labels, is_text
+from fastdigits._labels import as_labels, encode_labels, is_text, label_positions
 from fastdigits.neighbors.searcher import (
     Neighbors,
     Searcher,
@@ -136,8 +136,7 @@ def sweep_k(
 
     searched = max(wanted) + leave_one_out
     searcher = Searcher(references, checked_metric(metric), len(queries), searched)
-    slots = np.searchsorted(classes, truth).clip(max=len(classes) - 1)
-    true_codes = np.where(classes[slots] == truth, slots, -1)
+    true_codes = label_positions(truth, classes)
     errors = np.zeros(len(ascending), np.int64)
     for chunk, found in searcher.search_in_chunks(
         queries, searched, progress=progress, name=names[0]

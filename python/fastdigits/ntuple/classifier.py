@@ -14,7 +14,7 @@ from fastdigits import _core
 from fastdigits._arrays import CHUNK_VALUES, Array, as_samples, require_finite, row_chunks
 from fastdigits._estimator import checked_labels, checked_matrix, unchanged_on_failure
 from fastdigits._images import Layout, find_layout, require_layout
-from fastdigits._labels import encode_labels
+from fastdigits._labels import encode_labels, label_positions
 from fastdigits._progress import progress_bar
 from fastdigits.ntuple import tuples
 from fastdigits.ntuple.tables import Tables
@@ -276,8 +276,8 @@ def _finite(matrix: Array) -> Array:
 
 
 def _class_numbers(labels: Array, classes: Array) -> Array:
-    known = np.isin(labels, classes)
-    if not known.all():
-        label = labels[~known].tolist()[0]
+    codes = label_positions(labels, classes)
+    if (codes < 0).any():
+        label = labels[codes < 0].tolist()[0]
         raise ValueError(f"y has the label {label!r}, which is not in classes {classes}")
-    return np.searchsorted(classes, labels)
+    return codes
