@@ -53,7 +53,9 @@ def test_estimator_checks(estimator, check):
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32, np.float64])
 @pytest.mark.parametrize("precise", [False, True])
-@pytest.mark.parametrize(("rows", "features", "outputs"), [(1, 1, 1), (1700, 15, 3), (99, 40, 17)])
+@pytest.mark.parametrize(
+    ("rows", "features", "outputs"), [(1, 1, 1), (999, 70, 1), (1700, 15, 3), (99, 40, 17)]
+)
 def test_loss_and_gradient_match_numpy(isa, dtype, precise, rows, features, outputs):
     r = np.random.default_rng(0)
     X = r.integers(0, 256, (rows, features)).astype(dtype)
@@ -80,6 +82,8 @@ def test_loss_takes_extreme_scores(isa, precise):
         return [value, *gradient[:, -1]]
 
     assert loss(0, 1e30, -1e30) == pytest.approx([1e30, -1, 1, 0])
+    assert loss(1e30) == pytest.approx([1e30, 1])
+    assert loss(-40) == pytest.approx([0, np.exp(-40)], rel=1e-6, abs=1e-30)
     assert loss(0, -np.inf, 0) == pytest.approx([np.log(2), -0.5, 0, 0.5])
     assert loss(0, -40)[1:] == pytest.approx([-np.exp(-40), np.exp(-40)], rel=1e-6, abs=0)
     assert np.isnan(loss(0, np.nan, 1)).all()

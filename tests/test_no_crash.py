@@ -97,6 +97,7 @@ def check_search(metric):
             survive(search, [samples, samples[:9], 3, route])
         survive(search, [samples[:, 30:33].copy(), samples[:9, 30:33].copy(), 3, _core.Route.tree])
         survive(_core.columns_to_rows, [np.asfortranarray(samples).view(f"u{samples.itemsize}")])
+        survive(_core.gram_product, [samples, np.zeros(64), np.ones((3, 64))])
         survive(_core.pairwise_distances, [samples[:13], samples[:13], _core.Metric[metric]])
     survive(lambda *given: fd.knn_predict(*given, metric=metric), [X[:5] / 7, X, y, 3])
     survive(lambda *given: fd.sweep_k(*given, metric=metric), [X, y, [1, 3]])

@@ -59,6 +59,9 @@ struct DenseKernels {
   void (*softmax)(T* scores, std::size_t rows, std::size_t columns, std::size_t stride,
                   double* log_normalisers);
 
+  // Exponentiates values that are at most 0, in place, up to the next multiple of the lanes.
+  void (*exponentiate)(T* values, std::size_t count);
+
   CentreRows<uint8_t, T> centre_bytes;
   CentreRows<float, T> centre_floats;
   CentreRows<double, T> centre_doubles;

@@ -126,9 +126,6 @@ struct MixtureKernels {
   std::size_t (*list_rows)(const uint64_t* masks, std::size_t stride, const uint64_t* wanted,
                            std::size_t groups, uint32_t* out);
 
-  // Exponentiates values that are at most 0, in place, up to the next multiple of the lanes.
-  void (*exponentiate)(double* values, std::size_t count);
-
   template <class In>
   const MixtureRowKernels<In>& rows() const {
     return for_element<In>(bytes, floats, doubles);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/log_sum.hpp"
 #include "base/parallel.hpp"
 
 namespace fastdigits {
@@ -11,14 +12,13 @@ namespace {
 template <class T>
 class BlockLoss {
  public:
-  BlockLoss(const PackedAffine<T>& map, size_t outputs, size_t classes, size_t rows)
+  BlockLoss(const PackedAffine<T>& map, size_t outputs, size_t rows)
       : map_(map),
         outputs_(outputs),
-        classes_(classes),
-        stride_(round_up(classes, map.kernels().lanes)),
+        stride_(outputs == 1 ? 1 : round_up(outputs, map.kernels().lanes)),
         rows_(map.new_block(rows)),
         scores_(rows * stride_, 0),
-        true_scores_(rows),
+        by_row_(round_up(rows, map.kernels().lanes), 0),
         normalisers_(rows),
         gradient_(outputs * map.width()) {}
 
@@ -30,15 +30,15 @@ class BlockLoss {
     const DenseKernels<T>& kernels = map_.kernels();
     const size_t count = labels.size();
     const size_t width = map_.width();
-    T* const output_scores = scores_.data() + (classes_ - outputs_);
     map_.load(samples, first, count, rows_.data());
     kernels.multiply_rows(
-        {rows_.data(), count, map_.weights(), outputs_, width, output_scores, stride_});
-    const double loss = scores_to_residuals(labels, weights);
+        {rows_.data(), count, map_.weights(), outputs_, width, scores_.data(), stride_});
+    const double loss =
+        outputs_ == 1 ? binary_residuals(labels, weights) : softmax_residuals(labels, weights);
     kernels.multiply({.rows = outputs_,
                       .columns = width,
                       .depth = count,
-                      .left = output_scores,
+                      .left = scores_.data(),
                       .left_stride = 1,
                       .left_step = stride_,
                       .right = rows_.data(),
@@ -50,23 +50,41 @@ class BlockLoss {
   }
 
  private:
-  double scores_to_residuals(std::span<const int32_t> labels, const double* weights) {
+  // Both turn the scores into residuals, and return the loss.
+  double binary_residuals(std::span<const int32_t> labels, const double* weights) {
+    T* const odds = by_row_.data();  // of the less likely class
+    for (size_t row = 0; row < labels.size(); ++row) odds[row] = -std::abs(scores_[row]);
+    map_.kernels().exponentiate(odds, labels.size());
+
+    double loss = 0;
     for (size_t row = 0; row < labels.size(); ++row) {
-      T* scores = &scores_[row * stride_];
-      if (outputs_ == 1) scores[0] = 0;
-      true_scores_[row] = scores[labels[row]];
+      const double weight = weights != nullptr ? weights[row] : 1;
+      const T sign = static_cast<T>(1 - 2 * labels[row]);
+      const T towards_wrong = sign * scores_[row];
+      const T is_wrong = static_cast<T>(towards_wrong > 0);
+      loss += weight * std::max<T>(towards_wrong, 0);
+      normalisers_[row] = 1.0 + odds[row];
+      scores_[row] =
+          sign * static_cast<T>(weight * std::max(odds[row], is_wrong) / normalisers_[row]);
     }
-    map_.kernels().softmax(scores_.data(), labels.size(), classes_, stride_, normalisers_.data());
+    return loss + weighted_log_sum({normalisers_.data(), labels.size()}, weights);
+  }
+
+  double softmax_residuals(std::span<const int32_t> labels, const double* weights) {
+    T* const true_scores = by_row_.data();
+    for (size_t row = 0; row < labels.size(); ++row)
+      true_scores[row] = scores_[row * stride_ + labels[row]];
+    map_.kernels().softmax(scores_.data(), labels.size(), outputs_, stride_, normalisers_.data());
 
     double loss = 0;
     for (size_t row = 0; row < labels.size(); ++row) {
       T* residuals = &scores_[row * stride_];
       const double weight = weights != nullptr ? weights[row] : 1;
-      loss += weight * (normalisers_[row] - true_scores_[row]);
+      loss += weight * (normalisers_[row] - true_scores[row]);
       // Summing the wrong classes keeps the digits that probability - 1 would cancel.
       T wrong = 0;
       const auto label = static_cast<size_t>(labels[row]);
-      for (size_t i = 0; i < classes_; ++i) {
+      for (size_t i = 0; i < outputs_; ++i) {
         residuals[i] *= static_cast<T>(weight);
         wrong += residuals[i] * static_cast<T>(i != label);
       }
@@ -77,11 +95,10 @@ class BlockLoss {
 
   const PackedAffine<T>& map_;
   size_t outputs_;
-  size_t classes_;
   size_t stride_;
   Buffer<T> rows_;
   Buffer<T> scores_;
-  Buffer<T> true_scores_;
+  Buffer<T> by_row_;
   Buffer<double> normalisers_;
   Buffer<T> gradient_;
 };
@@ -96,8 +113,7 @@ double logistic_loss(const Samples& samples, std::span<const int32_t> labels, Ro
   // A task's gradient is summed in T, and then added to the totals in double precision.
   const size_t task_rows = 8 * block_rows;
   const size_t loss_index = gradient.rows * gradient.columns;
-  PerWorker<BlockLoss<T>> workers(
-      [&] { return BlockLoss<T>(packed, gradient.rows, class_count(map), block_rows); });
+  PerWorker<BlockLoss<T>> workers([&] { return BlockLoss<T>(packed, gradient.rows, block_rows); });
 
   const std::vector<double> totals = parallel_sum(
       labels.size(), task_rows, loss_index + 1, [&](Block task, std::span<double> sums) {

@@ -3,27 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
+#include "base/log_sum.hpp"
 #include "base/parallel.hpp"
 
 namespace fastdigits {
-
-namespace {
-
-// Of values from 1 to 2^32. Without weights, one logarithm serves many.
-double weighted_log_sum(std::span<const double> values, const double* weights) {
-  const size_t run = weights != nullptr ? 1 : 16;
-  double sum = 0;
-  for (size_t first = 0; first < values.size(); first += run) {
-    const auto part = values.subspan(first, std::min(run, values.size() - first));
-    sum += std::log(std::reduce(part.begin(), part.end(), 1.0, std::multiplies())) *
-           (weights != nullptr ? weights[first] : 1);
-  }
-  return sum;
-}
-
-}  // namespace
 
 Expectation::Expectation(const Components& components, const Screen* screen, const Samples& samples)
     : components_(components),
@@ -172,7 +156,7 @@ void Expectation::exponentiate() {
     }
   }
   std::copy_n(values, pairs, pair_logs_.data());
-  components_.kernels.mixture.exponentiate(values, pairs);
+  components_.kernels.dense_double.exponentiate(values, pairs);
   sums_.fill(0);
   for (size_t i = 0; i < pairs; ++i) sums_[rows[i]] += values[i];
 }

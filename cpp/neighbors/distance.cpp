@@ -51,14 +51,16 @@ void ExactDistances::measure_points(size_t first_query, size_t count,
   pacer_.add_work(count * rows.size() * size);
   distances_.resize(count * rows.size());
   points_.resize(count * size);
-  for (const uint32_t row : rows.first(std::min<size_t>(rows.size(), 2)))
+  const size_t ahead = 2 + 256 / size;  // rows that are fetched early
+  for (const uint32_t row : rows.first(std::min(rows.size(), ahead)))
     std::visit([&](const auto& view) { view.prefetch(row); }, references_.samples());
   for (size_t j = 0; j < count; ++j) queries_.copy_point(first_query + j, &points_[j * size]);
   for (size_t i = 0; i < rows.size(); ++i) {
     std::array<double, points_per_tile> sums{};
     references_.with_point(rows[i], [&]<class T>(const T* values, double scale) {
       const auto* view = std::get_if<MatrixView<const T>>(&references_.samples());
-      const T* upcoming = view != nullptr && i + 2 < rows.size() ? view->row(rows[i + 2]) : values;
+      const T* upcoming =
+          view != nullptr && i + ahead < rows.size() ? view->row(rows[i + ahead]) : values;
       space_.rows<T>().differences(points_.data(), count, values, scale, size, upcoming,
                                    sums.data());
     });

@@ -173,9 +173,9 @@ std::optional<Grid> plan_grid(const Points& references, const Workload& workload
   }
   const auto rows = static_cast<double>(references.size());
   const auto width = static_cast<double>(features);
-  const double even =
-      (is_bytes && !references.space().is_cosine() ? 85 : 110) * (width + 100) / (width + 10);
-  const double rows_to_start_a_query = 150 + 40'000 / (width + 4);
+  const bool needs_no_rounding = is_bytes && !references.space().is_cosine();
+  const double even = (needs_no_rounding ? 85 : 110) * (width + 100) / (width + 10);
+  const double rows_to_start_a_query = 150 + (needs_no_rounding ? 0 : 40'000 / (width + 4));
   const double spare_rows =
       rows - rows_to_start_a_query - even * (rows + 400) / static_cast<double>(workload.queries);
   if (spare_rows <= 0) return {};

@@ -114,7 +114,7 @@ TEST_CASE_TEMPLATE("densities and moments of listed rows", In, uint8_t, float, d
 TEST_CASE("exponentials") {
   const auto values = Random().fractions<double>(256, -500, 0);
   auto out = values;
-  active_kernels().mixture.exponentiate(out.data(), out.size());
+  active_kernels().dense_double.exponentiate(out.data(), out.size());
   for (size_t i = 0; i < out.size(); ++i) CHECK_EQ(out[i] / std::exp(values[i]), near(1, 1e-13));
 }
 

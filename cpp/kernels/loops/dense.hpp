@@ -40,17 +40,17 @@ template <class T, size_t Rows, size_t Vectors>
   });
 }
 
-template <class T>
-void multiply_dense(const Product<T>& p) {
+template <class T, size_t Rows, size_t Vectors>
+void multiply_by_tiles(const Product<T>& p) {
   // This many steps of one tile-wide strip of the right operand stay in the first-level cache.
-  constexpr size_t block_steps = 16384 / (tile_vectors * sizeof(Vector<T>));
+  constexpr size_t block_steps = 16384 / (Vectors * sizeof(Vector<T>));
   size_t step = 0;
   do {
     const size_t end_step = lesser(step + block_steps, p.depth);
-    for (size_t column = 0; column < p.columns; column += tile_vectors * lanes<T>) {
-      with_count<tile_vectors>((p.columns - column) / lanes<T>, [&](auto vectors) {
-        for (size_t row = 0; row < p.rows; row += tile_rows) {
-          with_count<tile_rows>(p.rows - row, [&](auto rows) {
+    for (size_t column = 0; column < p.columns; column += Vectors * lanes<T>) {
+      with_count<Vectors>((p.columns - column) / lanes<T>, [&](auto vectors) {
+        for (size_t row = 0; row < p.rows; row += Rows) {
+          with_count<Rows>(p.rows - row, [&](auto rows) {
             multiply_tile<T, decltype(rows)::value, decltype(vectors)::value>(p, row, column, step,
                                                                               end_step);
           });
@@ -59,6 +59,12 @@ void multiply_dense(const Product<T>& p) {
     }
     step = end_step;
   } while (step < p.depth);
+}
+
+template <class T>
+void multiply_dense(const Product<T>& p) {
+  // One row needs a wider tile, or each addition would wait for the last.
+  p.rows == 1 ? multiply_by_tiles<T, 1, 8>(p) : multiply_by_tiles<T, tile_rows, tile_vectors>(p);
 }
 
 // Spells the lanes out. Copying half of a 64-byte sum makes GCC keep the whole tile in memory.
@@ -158,6 +164,13 @@ void softmax_rows(T* scores, size_t rows, size_t columns, size_t stride, double*
   }
 }
 
+template <class T>
+void exponentiate_all(T* values, size_t count) {
+  for (size_t i = 0; i < count; i += lanes<T>) {
+    store(values + i, exp_below(load<Vector<T>>(values + i), Vector<T>{}));
+  }
+}
+
 template <class In, class T>
 void centre_rows(const In* __restrict rows, size_t count, size_t columns, size_t stride,
                  const T* __restrict centre, T* __restrict out, size_t out_stride) {
@@ -174,6 +187,7 @@ constexpr DenseKernels<T> dense_kernels{
     .multiply = multiply_dense<T>,
     .multiply_rows = multiply_rows<T>,
     .softmax = softmax_rows<T>,
+    .exponentiate = exponentiate_all<T>,
     .centre_bytes = centre_rows<uint8_t, T>,
     .centre_floats = centre_rows<float, T>,
     .centre_doubles = centre_rows<double, T>,

@@ -3,7 +3,6 @@
 
 #include "kernels/loops/bits.hpp"
 #include "kernels/loops/dense_screen.hpp"
-#include "kernels/loops/exp.hpp"
 #include "kernels/loops/rows.hpp"
 #include "kernels/loops/sparse_screen.hpp"
 
@@ -130,12 +129,6 @@ void add_listed_moments(const ListedRows<In>& listed, const double* weights, con
   }
 }
 
-void exponentiate_all(double* values, size_t count) {
-  for (size_t i = 0; i < count; i += lanes<double>) {
-    store(values + i, exp_below(load<Vector<double>>(values + i), Vector<double>{}));
-  }
-}
-
 template <class In>
 constexpr MixtureRowKernels<In> mixture_row_kernels{
     .pack_floats = pack_group<In, float>,
@@ -155,7 +148,6 @@ constexpr MixtureKernels mixture_kernels{
     .dense_screen = dense_screen,
     .shortlist = shortlist_components,
     .list_rows = list_masked_rows,
-    .exponentiate = exponentiate_all,
 };
 
 }  // namespace

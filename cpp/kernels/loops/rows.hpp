@@ -24,6 +24,7 @@ void sum_difference_tile(const double* points, const T* row, double scale, size_
   const size_t grouped = size - size % running_sums;
   Tile<FloatDot<double>, vectors, Points> tile;
   tile.each([](Doubles& sum, size_t, size_t) { sum = Doubles{}; });
+  __builtin_prefetch(upcoming + size - 1);
   for (size_t i = 0; i < grouped; i += running_sums) {
     for (size_t line = 0; line < running_sums; line += 64 / sizeof(T))
       __builtin_prefetch(upcoming + i + line);
