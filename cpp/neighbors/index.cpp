@@ -65,6 +65,7 @@ void search_unprepared(decltype(measure_every_pair) search, const Points& querie
   const size_t batches =
       std::min(round_up(divide_up(queries.size(), largest_batch(k)), thread_count()),
                std::max<size_t>(queries.size() / fewest, 1));
+  // Very wide rows count for less, since each share needs room for a dozen of them.
   const Division division(queries.size(), round_up(divide_up(queries.size(), batches), 8),
                           8 * references.size() * std::min<size_t>(references.features(), 8192));
   run(

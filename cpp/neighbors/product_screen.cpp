@@ -8,6 +8,12 @@ namespace {
 // Long products are summed in parts, which keeps their rounding errors small.
 constexpr size_t part_features = 512;
 
+// As a fraction of the two squared norms.
+float relative_error(size_t features) {
+  const size_t additions = std::min(features, part_features) + features / part_features;
+  return 2.5F * 0x1p-24F * static_cast<float>(additions + 32);
+}
+
 // Each lane holds a query, so that one reference is compared with the reaches of many at once.
 class ProductScreen {
  public:
@@ -19,8 +25,7 @@ class ProductScreen {
         columns_(round_up(job.query_count, space_.kernels->dense<float>().lanes)),
         stride_(round_up(columns_, 16) | 16),
         block_rows_(std::clamp<size_t>(8000 / features_, 2, 8) * 6),
-        error_(0x1.4p-23F * static_cast<float>(std::min(features_, part_features) +
-                                               features_ / part_features + 32)),
+        error_(relative_error(features_)),
         floor_(space_.is_cosine() ? 1e-13 : 0x1p-100),
         centre_(robust_centre(job.references)),
         queries_(features_ * stride_, 0),
@@ -116,8 +121,8 @@ class ProductScreen {
   size_t columns_;
   size_t stride_;      // an odd number of cache lines, which spreads the features over the sets
   size_t block_rows_;  // whole tiles, which stay in the second-level cache
-  float error_;        // as a fraction of the two squared norms
-  double floor_;       // and besides that
+  float error_;
+  double floor_;  // the error that does not grow with the norms
   std::vector<double> centre_;
   Buffer<float> queries_;  // one column for each
   Buffer<float> block_;

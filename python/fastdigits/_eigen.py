@@ -36,7 +36,10 @@ def leading_eigenpairs(matrix: Array, wanted: float) -> tuple[Array, Array]:
 
 
 def _by_reduction(matrix: Array, wanted: float) -> tuple[Array, Array]:
-    """LAPACK's usual three steps, but only the wanted vectors go through the last one."""
+    """LAPACK's usual three steps, but only the wanted vectors go through the last one.
+
+    Reads the upper triangle alone.
+    """
     work = 64 * len(matrix) + 8192
     reflectors, diagonal, beside, factors, _ = lapack.dsytrd(
         matrix.T, lower=True, lwork=work, overwrite_a=True

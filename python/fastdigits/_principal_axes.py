@@ -81,7 +81,7 @@ def _without_gram(X: Array, wanted: float) -> Axes | None:
     budget = min(
         min(X.shape) // _SIDE_FOR_EACH_VECTOR[X.dtype.name], _MOST_BASIS_VALUES // X.shape[1]
     )
-    if not 1 <= wanted <= (budget - 100) / 5:
+    if not 1 <= wanted <= (budget - 100) / 5:  # else a slow start would use it up
         return None
     mean, total = _mean_and_total(X)
     pairs = by_lanczos(partial(_core.gram_product, X, mean), len(mean), wanted, budget)
