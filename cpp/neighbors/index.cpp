@@ -58,8 +58,9 @@ void run(const Division& division, const Search& search, const Use& use) {
   for (size_t batch = 0; shares > 1 && batch < division.batches; ++batch) merge(batch);
 }
 
-void search_unprepared(decltype(measure_every_pair) search, const Points& queries,
-                       const Points& references, size_t k, const Deliver& deliver) {
+template <class SearchBatch>
+void search_unprepared(const SearchBatch& search, const Points& queries, const Points& references,
+                       size_t k, const Deliver& deliver) {
   // Each batch reads all the references, and each share measures its own k of them.
   const size_t fewest = std::min(references.size() / (32 * k) + 8, largest_batch(k) / 3);
   const size_t batches =
@@ -156,7 +157,11 @@ void Index::search(const Samples& query_rows, const Neighbors& out) const {
   if (products_pay(references_, queries, k, route_)) {
     search = with_fallback(
         [&](const Points& some, const Deliver& use) {
-          search_unprepared(screen_by_products, some, references_, k, use);
+          const std::vector<double> centre = robust_centre(references_);
+          const auto screen = [&](const UnpreparedJob& job, Share share) {
+            return screen_by_products(job, share, centre);
+          };
+          search_unprepared(screen, some, references_, k, use);
         },
         search);
   }

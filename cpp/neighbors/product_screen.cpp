@@ -17,7 +17,7 @@ float relative_error(size_t features) {
 // Each lane holds a query, so that one reference is compared with the reaches of many at once.
 class ProductScreen {
  public:
-  ProductScreen(const UnpreparedJob& job, Share share)
+  ProductScreen(const UnpreparedJob& job, Share share, std::span<const double> centre)
       : job_(job),
         share_(share),
         space_(job.references.space()),
@@ -27,7 +27,7 @@ class ProductScreen {
         block_rows_(std::clamp<size_t>(8000 / features_, 2, 8) * 6),
         error_(relative_error(features_)),
         floor_(space_.is_cosine() ? 1e-13 : 0x1p-100),
-        centre_(robust_centre(job.references)),
+        centre_(centre),
         queries_(features_ * stride_, 0),
         block_(block_rows_ * features_),
         products_(block_rows_ * columns_),
@@ -38,7 +38,7 @@ class ProductScreen {
         measuring_{{job.queries, job.references}, space_, 1, false, {}} {
     shortlists_.reserve(job.query_count);
     for (size_t query = 0; query < job.query_count; ++query) {
-      query_squares_.push_back(centre(job.queries, job.first_query + query, block_.data()));
+      query_squares_.push_back(write_centred(job.queries, job.first_query + query, block_.data()));
       for (size_t i = 0; i < features_; ++i) queries_[i * stride_ + query] = block_[i];
       shortlists_.emplace_back(job.first_query + query, job.k, measuring_);
       limits_[query] = INFINITY;
@@ -65,7 +65,7 @@ class ProductScreen {
 
  private:
   // Returns the squared norm, or NaN for a row that has no bounds.
-  float centre(const Points& points, size_t row, float* out) {
+  float write_centred(const Points& points, size_t row, float* out) {
     pacer_.add_work(features_ * (4 + columns_ / 8));
     const double square = points.with_point(row, [&]<class T>(const T* values, double scale) {
       return space_.kernels->rows<T>().centre(values, scale, centre_.data(), features_, out);
@@ -77,7 +77,7 @@ class ProductScreen {
 
   void multiply(size_t first_row, size_t count) {
     for (size_t i = 0; i < count; ++i)
-      block_squares_[i] = centre(job_.references, first_row + i, &block_[i * features_]);
+      block_squares_[i] = write_centred(job_.references, first_row + i, &block_[i * features_]);
     for (size_t first = 0; first < features_; first += part_features) {
       space_.kernels->dense<float>().multiply({.rows = count,
                                                .columns = columns_,
@@ -123,7 +123,7 @@ class ProductScreen {
   size_t block_rows_;  // whole tiles, which stay in the second-level cache
   float error_;
   double floor_;  // the error that does not grow with the norms
-  std::vector<double> centre_;
+  std::span<const double> centre_;
   Buffer<float> queries_;  // one column for each
   Buffer<float> block_;
   Buffer<float> products_;
@@ -140,8 +140,9 @@ class ProductScreen {
 
 }  // namespace
 
-std::vector<NeighborList> screen_by_products(const UnpreparedJob& job, Share share) {
-  return ProductScreen(job, share).run();
+std::vector<NeighborList> screen_by_products(const UnpreparedJob& job, Share share,
+                                             std::span<const double> centre) {
+  return ProductScreen(job, share, centre).run();
 }
 
 }  // namespace fastdigits

@@ -18,6 +18,8 @@ struct UnpreparedJob {
 std::vector<NeighborList> measure_every_pair(const UnpreparedJob& job, Share share);
 
 // Measures only the pairs that a float32 matrix product cannot rule out. Not for L1.
-std::vector<NeighborList> screen_by_products(const UnpreparedJob& job, Share share);
+// Any centre is safe; one among the references rules out most.
+std::vector<NeighborList> screen_by_products(const UnpreparedJob& job, Share share,
+                                             std::span<const double> centre);
 
 }  // namespace fastdigits
