@@ -124,23 +124,27 @@ def test_low_rank_data_still_gets_a_whole_basis(dtype, shape, rank):
 
 
 @pytest.mark.parametrize(
-    ("spectrum", "converges"),
+    ("spectrum", "count", "converges"),
     [
-        (0.7 ** np.arange(400), True),
-        (np.r_[5, 5, 5, 0.7 ** np.arange(397)], True),
-        (np.r_[2, 1, np.zeros(398)], True),
-        (np.r_[np.ones(11), 0.5 ** np.arange(1, 390)], False),
-        (np.linspace(2, 1, 400), False),
+        (0.8 ** np.arange(400), 4, True),
+        (np.r_[5, 5, 5, 0.8 ** np.arange(397)], 4, True),
+        (np.r_[2, 1, np.zeros(398)], 4, True),
+        (np.linspace(2, 1, 400), 4, False),
+        (0.7 ** np.arange(400), 12, True),
+        (np.r_[5, 5, 5, 0.7 ** np.arange(397)], 12, True),
+        (np.r_[2, 1, np.zeros(398)], 12, True),
+        (np.r_[np.ones(11), 0.5 ** np.arange(1, 390)], 12, False),
+        (np.linspace(2, 1, 400), 12, False),
     ],
 )
-def test_few_eigenpairs_of_a_large_matrix(spectrum, converges):
+def test_few_eigenpairs_of_a_large_matrix(spectrum, count, converges):
     rotation = np.linalg.qr(np.random.default_rng(0).standard_normal((400, 400)))[0]
     matrix = rotation * spectrum @ rotation.T
-    assert (_eigen.by_lanczos(lambda rows: rows @ matrix, 400, 12, 133) is not None) == converges
-    values, vectors = _eigen.leading_eigenpairs(matrix.copy(), 12)
-    assert_allclose(values, spectrum[:12], atol=1e-12)
+    assert (_eigen.by_lanczos(lambda rows: rows @ matrix, 400, count, 133) is not None) == converges
+    values, vectors = _eigen.leading_eigenpairs(matrix.copy(), count)
+    assert_allclose(values, spectrum[:count], atol=1e-12)
     assert_allclose(vectors @ matrix, values[:, None] * vectors, atol=1e-9)
-    assert_allclose(vectors @ vectors.T, np.eye(12), atol=1e-12)
+    assert_allclose(vectors @ vectors.T, np.eye(count), atol=1e-12)
 
 
 @pytest.mark.parametrize(("shape", "dtype"), [((500, 777), float), ((900, 850), np.float32)])
