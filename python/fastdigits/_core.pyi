@@ -61,10 +61,12 @@ def gram(
     precise: bool = False,
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]: ...
 
-# (samples - centre) @ weights.T + bias, as float64 if `precise` and else as float32.
+# vectors @ (samples - centre).T @ (samples - centre)
 def gram_product(
     samples: NDArray[Any], centre: NDArray[Any], vectors: NDArray[Any], /
 ) -> NDArray[np.float64]: ...
+
+# (samples - centre) @ weights.T + bias, as float64 if `precise` and else as float32.
 def affine_map(
     samples: NDArray[Any],
     centre: NDArray[Any],

@@ -53,7 +53,7 @@ class Lbfgs:
         return -slope * max(length, 1)
 
     def _direction(self) -> Array:
-        gradient, direction = -self.gradient, -self._steered
+        gradient, direction = (np.negative(v, order="C") for v in (self.gradient, self._steered))
         shares = []
         for pair in reversed(self._pairs):
             shares.append(np.vdot(pair.move, gradient) / pair.curvature)
