@@ -64,16 +64,19 @@ def checked_matrix(estimator: BaseEstimator, X: ArrayLike, *, fitting: bool) -> 
     return validate_data(estimator, X, reset=fitting, ensure_all_finite=False)
 
 
-def checked_labels(y: ArrayLike | None, n_samples: int) -> Array:
-    """Return one class label for each sample."""
+def checked_labels(y: ArrayLike | None, n_samples: int) -> tuple[Array, Array]:
+    """Return the sorted classes, and the position of each sample's label among them."""
     if y is None:
         raise ValueError("This estimator requires y to be passed, but the target y is None")
     labels = column_or_1d(label_array(y), warn=True)
     if len(labels) != n_samples:
         raise ValueError(f"X has {n_samples} samples, but y has {len(labels)} labels")
-    # The check counts the classes twice, which is slow for text.
-    check_classification_targets(encode_labels(labels)[1] if is_text(labels) else labels)
-    return labels
+    if not is_text(labels):
+        check_classification_targets(labels)  # first, since it refuses what cannot be sorted
+        return encode_labels(labels)
+    classes, codes = encode_labels(labels)
+    check_classification_targets(codes)  # it counts the classes twice, which is slow for text
+    return classes, codes
 
 
 def checked_weights(sample_weight: ArrayLike | None, n_samples: int) -> Array | None:

@@ -19,7 +19,6 @@ from fastdigits._arrays import Array, as_samples, row_chunks
 from fastdigits._confusion import MAX_CLASSES
 from fastdigits._dense import single_threaded_blas
 from fastdigits._estimator import checked_labels, unchanged_on_failure
-from fastdigits._labels import encode_labels
 from fastdigits._progress import progress_bar
 from fastdigits.digits.training import COORDINATES, View, calibrate, held_out_parts
 from fastdigits.features import ImageEstimator, describe
@@ -92,7 +91,7 @@ class DigitClassifier(ClassifierMixin, ImageEstimator):
             raise ValueError(f"C must be a positive, finite number, not {self.C!r}")
         with unchanged_on_failure(self), single_threaded_blas():
             rows = self._record_layout(X)
-            self.classes_, codes = encode_labels(checked_labels(y, len(rows)))
+            self.classes_, codes = checked_labels(y, len(rows))
             if len(self.classes_) > MAX_CLASSES:
                 raise ValueError(
                     f"y has {len(self.classes_):,} classes: the limit is {MAX_CLASSES:,}"

@@ -21,7 +21,6 @@ from fastdigits._estimator import (
     class_weights,
     unchanged_on_failure,
 )
-from fastdigits._labels import encode_labels
 from fastdigits._progress import progress_bar
 from fastdigits.linear.objective import Objective, build_objective
 from fastdigits.linear.solver import minimise
@@ -119,11 +118,12 @@ class LogisticRegression(ClassifierMixin, BaseEstimator):
         self._check_options()
         with unchanged_on_failure(self), single_threaded_blas():
             X = checked_matrix(self, X, fitting=True)
-            labels = checked_labels(y, len(X))
+            self.classes_, codes = checked_labels(y, len(X))
             weights = checked_weights(sample_weight, len(X))
-            self.classes_, codes = encode_labels(labels)
             if len(self.classes_) < 2:
-                raise ValueError(f"y needs at least 2 classes, but has one class: {labels[0]}")
+                raise ValueError(
+                    f"y needs at least 2 classes, but has one class: {self.classes_[0]}"
+                )
             if self.class_weight is not None:
                 factors = class_weights(self.class_weight, self.classes_, codes, weights)[codes]
                 weights = factors if weights is None else factors * weights

@@ -19,7 +19,6 @@ from fastdigits._estimator import (
     checked_weights,
     unchanged_on_failure,
 )
-from fastdigits._labels import encode_labels
 from fastdigits._progress import progress_bar
 from fastdigits.mixture.estimator import GaussianMixture
 from fastdigits.mixture.rows import Rows
@@ -94,10 +93,10 @@ class GaussianMixtureClassifier(ClassifierMixin, BaseEstimator):
             check_scalar(self.n_components, "n_components", Integral, min_val=1)
         with unchanged_on_failure(self):
             matrix = checked_matrix(self, X, fitting=True)
-            labels = checked_labels(y, len(matrix))
+            classes, codes = checked_labels(y, len(matrix))
             weights = checked_weights(sample_weight, len(matrix))
             weights = np.ones(len(matrix)) if weights is None else weights / weights.max()
-            self._fit(Rows(matrix), labels, weights)
+            self._fit(Rows(matrix), classes, codes, weights)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -125,10 +124,11 @@ class GaussianMixtureClassifier(ClassifierMixin, BaseEstimator):
         mixture.covariances_ = np.maximum(mixture.covariances_ - mixture.reg_covar, 0)
         return random.permutation(mixture.sample(n_samples)[0])
 
-    def _fit(self, rows: Rows, labels: Array, weights: Array) -> None:
+    def _fit(self, rows: Rows, classes: Array, codes: Array, weights: Array) -> None:
         rows.require_finite()
         counted = np.flatnonzero(weights)
-        self.classes_, codes = encode_labels(labels[counted])
+        present, codes = np.unique(codes[counted], return_inverse=True)
+        self.classes_ = classes[present]
         self.class_prior_ = np.bincount(codes, weights[counted]) / weights.sum()
 
         reg_covar = self.reg_covar

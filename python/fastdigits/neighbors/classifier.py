@@ -19,7 +19,7 @@ from fastdigits._estimator import (
     limited_threads,
     unchanged_on_failure,
 )
-from fastdigits._labels import encode_labels, label_positions
+from fastdigits._labels import label_positions
 from fastdigits.neighbors.growth import Grown, append_rows
 from fastdigits.neighbors.multiplicity import search_by_weight
 from fastdigits.neighbors.searcher import (
@@ -116,15 +116,15 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         """Take `X` as the references, with labels `y`."""
         with unchanged_on_failure(self), limited_threads(self.n_jobs):
             references = checked_matrix(self, X, fitting=True)
-            labels = checked_labels(y, len(references))
+            classes, codes = checked_labels(y, len(references))
             if self.copy:
                 samples = as_samples(references, prefer_bytes=True)
                 shared = np.may_share_memory(samples, references)
                 references = samples.copy() if shared else samples
             else:
                 require_finite(references)
-            weights = checked_weights(sample_weight, len(labels))
-            self._store(references, *encode_labels(labels), weights)
+            weights = checked_weights(sample_weight, len(codes))
+            self._store(references, classes, codes, weights)
             self._grown = None
             self._current_searcher()
         return self
@@ -143,7 +143,8 @@ class KNeighborsClassifier(ClassifierMixin, BaseEstimator):
         first = not hasattr(self, "references_")
         with unchanged_on_failure(self):
             added = as_samples(checked_matrix(self, X, fitting=first), prefer_bytes=True)
-            labels = checked_labels(y, len(added))
+            added_classes, added_codes = checked_labels(y, len(added))
+            labels = added_classes[added_codes]
             weights = checked_weights(sample_weight, len(added))
             if not first and (weights is not None or self.sample_weight_ is not None):
                 parts = ((self.sample_weight_, self.n_samples_fit_), (weights, len(added)))

@@ -14,7 +14,7 @@ from fastdigits import _core
 from fastdigits._arrays import CHUNK_VALUES, Array, as_samples, require_finite, row_chunks
 from fastdigits._estimator import checked_labels, checked_matrix, unchanged_on_failure
 from fastdigits._images import Layout, find_layout, require_layout
-from fastdigits._labels import encode_labels, label_positions
+from fastdigits._labels import label_positions
 from fastdigits._progress import progress_bar
 from fastdigits.ntuple import tuples
 from fastdigits.ntuple.tables import Tables
@@ -147,7 +147,7 @@ class NTupleClassifier(ClassifierMixin, BaseEstimator):
         if self.rule != self.rule_:
             raise ValueError(f"The rule was {self.rule_!r}: call fit to change to {self.rule!r}")
         matrix = _finite(checked_matrix(self, X, fitting=False))
-        codes = _class_numbers(checked_labels(y, len(matrix)), self.classes_)
+        codes = _class_numbers(*checked_labels(y, len(matrix)), self.classes_)
         self._train(matrix, codes, 1, self._generator())
         return self
 
@@ -188,15 +188,15 @@ class NTupleClassifier(ClassifierMixin, BaseEstimator):
     ) -> "NTupleClassifier":
         with unchanged_on_failure(self):
             matrix = _finite(checked_matrix(self, X, fitting=True))
-            labels = checked_labels(y, len(matrix))
-            self.classes_ = encode_labels(labels)[0] if classes is None else classes
+            given, codes = checked_labels(y, len(matrix))
+            self.classes_ = given if classes is None else classes
             self.rule_ = self.rule
             shape = self._tuples_shape(matrix.shape[1])
             self.counters_, self.keys_ = Tables.empty(*shape, len(self.classes_))
             rng = self._generator()
             layout = (require_layout if self.window else find_layout)(X, self.image_shape)
             self.features_, self.thresholds_ = self._draw_tuples(matrix, layout, shape, rng)
-            self._train(matrix, _class_numbers(labels, self.classes_), epochs, rng)
+            self._train(matrix, _class_numbers(given, codes, self.classes_), epochs, rng)
         return self
 
     def _tuples_shape(self, n_features: int) -> tuple[int, int]:
@@ -275,9 +275,10 @@ def _finite(matrix: Array) -> Array:
     return matrix
 
 
-def _class_numbers(labels: Array, classes: Array) -> Array:
-    codes = label_positions(labels, classes)
-    if (codes < 0).any():
-        label = labels[codes < 0].tolist()[0]
+def _class_numbers(given: Array, codes: Array, classes: Array) -> Array:
+    """Turn positions among the `given` classes into positions among `classes`."""
+    numbers: Array = label_positions(given, classes)[codes]
+    if (numbers < 0).any():
+        label = given[codes[numbers < 0]].tolist()[0]
         raise ValueError(f"y has the label {label!r}, which is not in classes {classes}")
-    return codes
+    return numbers

@@ -14,7 +14,6 @@ from sklearn.utils.validation import check_is_fitted
 
 from fastdigits._arrays import Array
 from fastdigits._estimator import checked_labels, unchanged_on_failure
-from fastdigits._labels import encode_labels
 from fastdigits._progress import progress_bar
 from fastdigits.decomposition import PCA
 from fastdigits.mixture import GaussianMixture
@@ -113,9 +112,9 @@ class ObjectClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: ArrayLike) -> "ObjectClassifier":
         """Learn from images `X` and their labels."""
         X = image_list(X)
-        labels = checked_labels(y, len(X))
+        classes, codes = checked_labels(y, len(X))
         with unchanged_on_failure(self):
-            self.classes_, codes = encode_labels(labels)
+            self.classes_ = classes
             self._check_parameters()
             self.features_, self.encoding_ = checked_kinds(self.features), self.encoding
             self._fit(extract_features(X, self.features_, verbose=self.verbose), codes)
@@ -145,13 +144,13 @@ class ObjectClassifier(ClassifierMixin, BaseEstimator):
     def error_rates(self, X: Any, y: ArrayLike) -> ErrorRates:
         """Return the accuracy, false positives and false negatives of a model of two classes."""
         predicted, positive = self.predict(X), self._positive()
-        labels = checked_labels(y, len(predicted))
-        if positive is None or not len(labels) or not np.isin(labels, self.classes_).all():
+        classes, codes = checked_labels(y, len(predicted))
+        if positive is None or not len(codes) or not np.isin(classes, self.classes_).all():
             raise ValueError(
                 f"Error rates need two classes, and labels among them: the model has "
-                f"{self.classes_.tolist()}, and y has {np.unique(labels).tolist()}"
+                f"{self.classes_.tolist()}, and y has {classes.tolist()}"
             )
-        wrong, found = predicted != labels, predicted == self.classes_[positive]
+        wrong, found = predicted != classes[codes], predicted == self.classes_[positive]
         return ErrorRates(*(float(x.mean()) for x in (~wrong, wrong & found, wrong & ~found)))
 
     def locate(self, image: Any, label: Any = None, n_keypoints: int = 40) -> Location:
